@@ -1,0 +1,1 @@
+"""The logo, installed as `lap_assets`."""

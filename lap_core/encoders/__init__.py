@@ -1,0 +1,1 @@
+"""Pretrained models and optical flow: from pictures and sentences to vectors."""

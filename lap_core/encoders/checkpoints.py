@@ -1,0 +1,127 @@
+"""Finds a model's files: in a folder, in the hub's cache, or by downloading them."""
+
+import hashlib
+import io
+import re
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from lap_core.errors import LapError
+from lap_core.media.formats import content_key
+from lap_core.progress import SILENT, Progress
+
+OPEN_CLIP_CONFIG = "open_clip_config.json"
+_CONFIGS = ("config.json", OPEN_CLIP_CONFIG)
+_SMALL_FILES = ("*.json", "*.txt", "*.model", "*.jinja")
+# In order of preference. PyTorch reads `.bin` files with its tensors-only loader.
+_WEIGHTS = (
+    "open_clip_*.safetensors",
+    "open_clip_*.bin",
+    "model*.safetensors",
+    "pytorch_model*.bin",
+)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    name: str
+    folder: Path
+
+    @property
+    def is_open_clip(self) -> bool:
+        return (self.folder / OPEN_CLIP_CONFIG).exists()
+
+    @cached_property
+    def revision(self) -> str:
+        """A hash of the weights, so that a model is the same whether it is named or copied."""
+        weights = _weights([path.name for path in self.folder.iterdir()])
+        keys = "".join(content_key(self.folder / name) for name in weights)
+        return hashlib.sha256(keys.encode()).hexdigest()[:16]
+
+
+def locate(name: str, progress: Progress = SILENT) -> Checkpoint:
+    """`name` is a folder, a repository on huggingface.co, or open_clip's `architecture:tag`."""
+    if (folder := Path(name).expanduser()).is_dir():
+        if not _holds_model(folder):
+            raise LapError(
+                f"The folder {folder} holds no model. It needs {' or '.join(_CONFIGS)}, "
+                "and weights such as model.safetensors."
+            )
+        return Checkpoint(str(folder.resolve()), folder.resolve())
+    if not re.fullmatch(r"\w[\w.-]*([/:]\w[\w.-]*)?", name):
+        raise LapError(f"There is no model folder '{name}'. Give a folder, or a model's name.")
+    repository = _open_clip_repository(name) if ":" in name else name
+    return Checkpoint(name, _cached(repository) or _download(repository, progress))
+
+
+def _weights(names: list[str]) -> list[str]:
+    matches = (sorted(name for name in names if fnmatch(name, kind)) for kind in _WEIGHTS)
+    return next(filter(None, matches), [])
+
+
+def _holds_model(folder: Path) -> bool:
+    names = [path.name for path in folder.iterdir()]
+    return any(config in names for config in _CONFIGS) and bool(_weights(names))
+
+
+def _cached(repository: str) -> Path | None:
+    """The cache is asked first, so that a cached model opens no connection."""
+    from huggingface_hub import try_to_load_from_cache
+
+    # Other programs may have cached the weights alone.
+    for sign in ("tokenizer_config.json", OPEN_CLIP_CONFIG):
+        path = try_to_load_from_cache(repository, sign)
+        if isinstance(path, str) and _holds_model(Path(path).parent):
+            return Path(path).parent
+    return None
+
+
+def _download(repository: str, progress: Progress) -> Path:
+    from huggingface_hub import HfApi, hf_hub_download
+    from huggingface_hub.errors import HfHubHTTPError
+    from tqdm import tqdm
+
+    class Reporter(tqdm):  # type: ignore[misc]
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options | {"file": io.StringIO(), "disable": True})
+
+        def update(self, n: float = 1) -> None:
+            progress.advance(n)
+
+    try:
+        listing = HfApi().list_repo_tree(repository)
+        sizes = {file.path: getattr(file, "size", 0) for file in listing}
+        small = [name for name in sizes if any(fnmatch(name, kind) for kind in _SMALL_FILES)]
+        # Weights come last: their presence is the sign that a download is complete.
+        wanted = small + _weights(list(sizes))
+        total = sum(sizes[name] for name in wanted)
+        progress.begin(f"Downloading {repository} ({total / 1e6:,.0f} MB, once)", total)
+        paths = [hf_hub_download(repository, name, tqdm_class=Reporter) for name in wanted]
+    except LapError:
+        raise
+    except Exception as error:  # the hub's client lets its HTTP library's errors through
+        answered = isinstance(error, HfHubHTTPError)
+        cause = "the hub does not offer it under that name" if answered else error
+        raise LapError(
+            f"The model '{repository}' is not on this machine and could not be downloaded "
+            f"({cause}). Check the name and the connection. To work offline, run "
+            f"`hf download {repository} --local-dir FOLDER` on a connected machine, copy the "
+            "folder here, and name it with `--encoder FOLDER` or LAP_ENCODER."
+        ) from error
+    if not paths or not _holds_model(Path(paths[0]).parent):
+        raise LapError(f"'{repository}' holds no model for transformers or open_clip.")
+    return Path(paths[0]).parent
+
+
+def _open_clip_repository(name: str) -> str:
+    import open_clip
+
+    architecture, tag = name.split(":")
+    repository = open_clip.get_pretrained_cfg(architecture, tag).get("hf_hub")
+    if not repository:
+        tags = ", ".join(open_clip.list_pretrained_tags_by_model(architecture)) or "none"
+        raise LapError(f"open_clip has no model '{name}'. Its tags for {architecture}: {tags}.")
+    return "/".join(repository.split("/")[:2])

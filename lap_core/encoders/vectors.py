@@ -1,0 +1,49 @@
+"""Unit vectors, and a cache that embeds each distinct sentence once."""
+
+import hashlib
+import sqlite3
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from lap_core.progress import Progress
+from lap_core.timeline import Array
+
+_BATCH = 32
+
+
+def unit(vectors: Array) -> Array:
+    vectors = np.asarray(vectors, np.float32)
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12))
+
+
+def cached_embeddings(
+    path: Path,
+    sentences: Sequence[str],
+    load_model: Callable[[], Callable[[list[str]], Array]],
+    progress: Progress,
+) -> Array:
+    """Unit vectors, (len(sentences), D). The cache holds hashes, never the sentences."""
+    keys = {sentence: hashlib.sha256(sentence.encode()).digest() for sentence in sentences}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with closing(sqlite3.connect(path, timeout=60)) as cache:
+        cache.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
+
+        def look_up(sentence: str) -> tuple[bytes] | None:
+            query = "SELECT vector FROM vectors WHERE key = ?"
+            return cache.execute(query, (keys[sentence],)).fetchone()  # type: ignore[no-any-return]
+
+        # Sentences of like length share a batch, so that little of it is padding.
+        if missing := sorted((sentence for sentence in keys if not look_up(sentence)), key=len):
+            embed = load_model()
+            progress.begin(f"Embedding {len(missing):,} sentences (once)", len(missing))
+            for start in range(0, len(missing), _BATCH):
+                batch = missing[start : start + _BATCH]
+                rows = zip(map(keys.get, batch), map(bytes, unit(embed(batch))), strict=True)
+                with cache:
+                    cache.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+                progress.advance(len(batch))
+        stored = b"".join(row[0] for row in map(look_up, sentences) if row)
+    return np.frombuffer(stored, np.float32).reshape(len(sentences), -1)

@@ -1,0 +1,113 @@
+"""The figures of an evaluation, from each video's scores and truth."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lap_core.evaluation.ranking import Ranking
+from lap_core.timeline import Array, Timeline
+
+_NO_TIMES = "no abnormal video has event times"
+_ONE_CLASS = "it needs both normal and abnormal {}"
+
+
+@dataclass(frozen=True)
+class ScoredVideo:
+    scores: Timeline
+    is_abnormal: bool
+    truth: Timeline | None  # None for an abnormal video without event times
+    categories: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Metrics:
+    """Fractions from 0 to 1. A figure that is None has its reason in `undefined`."""
+
+    auc: float | None
+    ap: float | None
+    auc_abn: float | None
+    far: float | None
+    far_abn: float | None
+    auc_per_video: float | None
+    video_auc: float | None
+    per_class: dict[str, float | None]
+    per_class_ap: dict[str, float | None]
+    per_class_video_auc: dict[str, float | None]
+    intervals: dict[str, tuple[float, float]]  # 95%, from a bootstrap over videos
+    undefined: dict[str, str]
+    videos: int
+    videos_without_times: int
+    frames: int
+
+
+def compute_metrics(videos: Sequence[ScoredVideo], resamples: int = 200) -> Metrics:
+    """Frame figures cover the videos with truth, concatenated; a video's score is its peak."""
+    pieces = [_pieces(video, number) for number, video in enumerate(videos)]
+    frames = Ranking(*map(np.concatenate, zip(*pieces, strict=True)))
+    abnormal = np.array([video.is_abnormal for video in videos])
+    peaks = np.array([video.scores.values.max() for video in videos])
+    whole = Ranking(peaks, abnormal, np.ones(len(videos)), np.arange(len(videos)))
+    within = np.array([Ranking(*piece).counts().auc() for piece in pieces], float)
+
+    def figures(copies: Array) -> dict[str, float | None]:
+        pooled, on_abnormal = frames.counts(copies), frames.counts(copies * abnormal)
+        mixed = copies * ~np.isnan(within)
+        return {
+            "auc": pooled.auc(),
+            "ap": pooled.average_precision(),
+            "auc_abn": on_abnormal.auc(),
+            "far": pooled.false_alarm_rate(),
+            "far_abn": on_abnormal.false_alarm_rate(),
+            "auc_per_video": float(np.nansum(within * mixed) / mixed.sum()) if mixed.any() else None,
+            "video_auc": whole.counts(copies).auc(),
+        }
+
+    overall = figures(np.ones(len(videos)))
+    classes = {
+        name: np.array([name in video.categories or not video.is_abnormal for video in videos])
+        for name in sorted({name for video in videos for name in video.categories})
+    }
+    class_counts = {name: frames.counts(members) for name, members in classes.items()}
+    untimed = sum(video.truth is None for video in videos)
+    frame_reason = _NO_TIMES if 0 < untimed == abnormal.sum() else _ONE_CLASS.format("frames")
+    return Metrics(
+        **overall,  # type: ignore[arg-type]
+        per_class={name: counts.auc() for name, counts in class_counts.items()},
+        per_class_ap={name: counts.average_precision() for name, counts in class_counts.items()},
+        per_class_video_auc={name: whole.counts(rows).auc() for name, rows in classes.items()},
+        intervals=_bootstrap(figures, abnormal, resamples),
+        undefined={
+            name: _ONE_CLASS.format("videos") if name == "video_auc" else frame_reason
+            for name, value in overall.items()
+            if value is None
+        },
+        videos=len(videos),
+        videos_without_times=untimed,
+        frames=int(sum(lengths.sum() for _, _, lengths, _ in pieces)),
+    )
+
+
+def _pieces(video: ScoredVideo, number: int) -> tuple[Array, Array, Array, Array]:
+    """Score, label, length and video number of each stretch in which score and truth hold."""
+    if video.truth is None:
+        return np.empty(0), np.empty(0, bool), np.empty(0, int), np.empty(0, int)
+    spans = video.truth.spans.cut_at(np.append(video.scores.spans.frames, video.truth.spans.frames))
+    scores, labels = video.scores.align(spans).values, video.truth.align(spans).values
+    return scores, labels, spans.lengths, np.full(len(spans), number)
+
+
+def _bootstrap(
+    figures: Callable[[Array], dict[str, float | None]], abnormal: Array, resamples: int
+) -> dict[str, tuple[float, float]]:
+    """Normal and abnormal videos are drawn separately, so that every draw has both."""
+    rng = np.random.default_rng(0)
+    classes = [np.flatnonzero(abnormal), np.flatnonzero(~abnormal)]
+    drawn: dict[str, list[float]] = {}
+    for _ in range(resamples if len(abnormal) > 2 else 0):
+        chosen = np.concatenate([rng.choice(members, len(members)) for members in classes])
+        for name, value in figures(np.bincount(chosen, minlength=len(abnormal))).items():
+            if value is not None:
+                drawn.setdefault(name, []).append(value)
+    bounds = {name: np.percentile(values, [2.5, 97.5]) for name, values in drawn.items()}
+    return {name: (float(low), float(high)) for name, (low, high) in bounds.items()}

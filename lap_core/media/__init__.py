@@ -1,0 +1,1 @@
+"""Decoding, playback and thumbnails."""

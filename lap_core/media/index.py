@@ -1,0 +1,72 @@
+"""What one full decode learns about a video, so that any frame can be found again."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lap_core.files import atomic
+from lap_core.timeline import Spans
+
+_CLOCK_RESET_S = 5.0  # further back than any codec reorders frames
+
+
+@dataclass(frozen=True)
+class MediaInfo:
+    width: int  # as shown: upright, with square pixels
+    height: int
+    codec: str
+    media_type: str | None  # set if browsers show the file's frames at the index's times
+    damage: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class FrameIndex:
+    info: MediaInfo
+    seconds: NDArray[np.float64]  # (frames + 1,) when each frame starts, and the last one ends
+    packets: NDArray[np.int64]  # (frames,) the number of the packet that holds each frame
+    keyframes: NDArray[np.int64]  # (K, 3) packet number, byte position, timestamp
+
+    @cached_property
+    def clock(self) -> Spans:
+        return Spans.per_frame(self.seconds)
+
+    def save(self, path: Path) -> None:
+        info = json.dumps(asdict(self.info))
+        with atomic(path) as partial:
+            np.savez(
+                partial,
+                info=info,
+                seconds=self.seconds,
+                packets=self.packets,
+                keyframes=self.keyframes,
+            )
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path) as stored:
+            info = MediaInfo(**json.loads(str(stored["info"])))
+            return cls(info, stored["seconds"], stored["packets"], stored["keyframes"])
+
+
+def frame_times(stamps_s: NDArray[np.float64], nominal_fps: float) -> NDArray[np.float64]:
+    """Strictly rising edges from 0, for frames in the order in which they are shown.
+
+    Timestamps are put in order, because AVI stamps frames in decoding order. A missing (NaN) or
+    repeated timestamp, or a recorder's clock that starts again, counts as one usual step.
+    Shapes: (N,) -> (N + 1,).
+    """
+    runs = np.split(stamps_s.copy(), np.flatnonzero(np.diff(stamps_s) < -_CLOCK_RESET_S) + 1)
+    for run in runs:
+        known = ~np.isnan(run)
+        run[known] = np.sort(run[known])
+    steps = np.concatenate([np.diff(run, append=np.nan) for run in runs])
+    usable = steps > 1e-6
+    usual_step = np.median(steps[usable]) if usable.any() else 1 / nominal_fps
+    return np.concatenate([[0], np.cumsum(np.where(usable, steps, usual_step))])

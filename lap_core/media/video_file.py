@@ -1,0 +1,207 @@
+"""Decodes a video file as a stream, trusting its frames and not its header."""
+
+from array import array
+from collections.abc import Generator, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import TypeAlias
+
+import av
+import numpy as np
+from av.container import InputContainer
+
+from lap_core.errors import UnreadableVideoError
+from lap_core.media.formats import DEMUXERS
+from lap_core.media.index import FrameIndex, MediaInfo, frame_times
+from lap_core.media.pictures import MAX_PIXELS, Frame, Geometry, check_frame_size
+from lap_core.timeline import Array
+
+Packet: TypeAlias = "av.Packet[av.VideoStream]"
+
+_DEFAULT_FPS = 25.0
+_THREADED_FROM_PIXELS = 1280 * 720  # below this, handing frames between threads costs more
+_MISSING_TAIL_S = 1.0  # headers round durations, so a smaller shortfall means nothing
+_BYTES_PER_FRAME_GUESS = 10_000
+# Only plain containers, read from the one file: a playlist must not open anything else.
+_OPEN_OPTIONS = {"protocol_whitelist": "file", "format_whitelist": ",".join(DEMUXERS)}
+
+
+class VideoFile:
+    """Frames are known by the packet that holds them, since timestamps can be missing or wrong."""
+
+    def __init__(self, path: Path, fps: float | None = None) -> None:
+        self.path = path
+        size = path.stat().st_size
+        if size == 0:
+            raise self._refusal("the file is empty. Copy or export it again")
+        self._start_scan()
+        container, stream = self._open()
+        with container:
+            check_frame_size(path, stream.codec_context.width, stream.codec_context.height)
+            first = next(self._decode(stream, enumerate(self._demux(container, stream))), None)
+            if first is None:
+                raise self._refusal("none of its frames can be decoded. Export it again")
+            self._demuxer = container.format.name.split(",")[0]
+            self._codec = stream.codec_context.codec.canonical_name
+            self._pixel_format = first.format.name
+            self._is_raw = bool(container.format.flags & av.format.Flags.no_timestamps.value)
+            recorded_rate = stream.codec_context.framerate if self._is_raw else stream.guessed_rate
+            self.nominal_fps = fps or float(recorded_rate or _DEFAULT_FPS)
+            self.geometry = _geometry(first, float(stream.sample_aspect_ratio or 1))
+            self._announced_s = _announced_duration_s(container, stream)
+        self.expected_frames = max(
+            1, round(self._announced_s * self.nominal_fps) or size // _BYTES_PER_FRAME_GUESS
+        )
+
+    def scan(self) -> Generator[Frame]:
+        self._start_scan()
+        container, stream = self._open()
+        with container:
+            for frame in self._decode(stream, self._record(self._demux(container, stream))):
+                self._packet_of_frame.append(frame.pts or 0)
+                yield frame
+
+    def index(self) -> FrameIndex:
+        packets = np.array(self._packet_of_frame, np.int64)
+        stamps_s = np.array(self._stamps_s)[packets]
+        seconds = frame_times(stamps_s, self.nominal_fps)
+        damage = self._damage(seconds)
+        timed_as_stored = not damage and np.allclose(stamps_s, seconds[:-1], rtol=0, atol=1e-3)
+        media_type = self._media_type() if timed_as_stored else None
+        info = MediaInfo(self.geometry.width, self.geometry.height, self._codec, media_type, damage)
+        return FrameIndex(info, seconds, packets, np.array(self._keyframes, np.int64).reshape(-1, 3))
+
+    def read(self, index: FrameIndex, start_frame: int) -> Generator[tuple[int, Frame]]:
+        frame_of_packet = np.full(index.packets.max() + 1, -1)
+        frame_of_packet[index.packets] = np.arange(len(index.packets))
+        # A frame may be stored after a keyframe but shown before it, and then needs the one before.
+        keyframes = index.keyframes[index.keyframes[:, 0] < len(frame_of_packet)]
+        shown_at = frame_of_packet[keyframes[:, 0]]
+        earlier = keyframes[(shown_at >= 0) & (shown_at <= start_frame)]
+        container, stream, packets = self._open_at(earlier)
+        with container:
+            for frame in self._decode(stream, packets):
+                packet = frame.pts or 0
+                if packet < len(frame_of_packet) and frame_of_packet[packet] >= start_frame:
+                    yield int(frame_of_packet[packet]), frame
+
+    def _open(self) -> tuple[InputContainer, av.VideoStream]:
+        try:
+            container = av.open(
+                f"file:{self.path}", container_options=_OPEN_OPTIONS, metadata_errors="replace"
+            )
+        except OSError as error:
+            raise self._refusal(str(error.strerror)) from error
+        except av.FFmpegError as error:
+            raise self._refusal(
+                "it is not a video, or its index is missing, as when a recording or a copy is "
+                "interrupted. Copy or export it again"
+            ) from error
+        cover_art = av.stream.Disposition.attached_pic
+        streams = [each for each in container.streams.video if not each.disposition & cover_art]
+        if not streams or not streams[0].codec_context:
+            container.close()
+            raise self._refusal(
+                "its codec is unknown. Export it as H.264" if streams else "it has no video stream"
+            )
+        decoder = streams[0].codec_context
+        decoder.options = {"max_pixels": str(MAX_PIXELS)}
+        if decoder.width * decoder.height >= _THREADED_FROM_PIXELS:
+            decoder.thread_type = "AUTO"
+        else:
+            decoder.thread_count = 1
+        return container, streams[0]
+
+    def _open_at(
+        self, keyframes: Array
+    ) -> tuple[InputContainer, av.VideoStream, Iterator[tuple[int, Packet]]]:
+        """Numbered packets from the last of `keyframes` that the container can seek to."""
+        # Seeks are approximate in some containers, so aim earlier if the first one overshoots.
+        for aim in keyframes[1:][::-1][:3]:
+            number, position, _ = keyframes[-1].tolist()
+            container, stream = self._open()
+            by_byte = self._is_raw or self._demuxer in {"mpegts", "mpeg"}
+            try:
+                container.seek(
+                    int(aim[1] if by_byte else aim[2]),
+                    stream=stream,
+                    unsupported_byte_offset=by_byte,
+                )
+                packets = self._demux(container, stream)
+                landed = next((p for p in packets if (p.pos or -1) >= position), None)
+            except av.FFmpegError:
+                landed = None
+            if landed is not None and landed.pos == position and landed.is_keyframe:
+                return container, stream, enumerate(chain([landed], packets), number)
+            container.close()
+        container, stream = self._open()
+        return container, stream, enumerate(self._demux(container, stream))
+
+    def _start_scan(self) -> None:
+        self._stamps_s = array("d")
+        self._packet_of_frame = array("q")
+        self._keyframes = array("q")
+        self._is_cut_off = False
+        self._has_errors = False
+
+    def _demux(self, container: InputContainer, stream: av.VideoStream) -> Iterator[Packet]:
+        try:
+            yield from (packet for packet in container.demux(stream) if packet.size)
+        except av.FFmpegError:
+            self._is_cut_off = True
+
+    def _record(self, packets: Iterator[Packet]) -> Iterator[tuple[int, Packet]]:
+        for number, packet in enumerate(packets):
+            stamp = packet.dts if packet.pts is None or self._demuxer == "avi" else packet.pts
+            timed = stamp is not None and not self._is_raw
+            self._stamps_s.append(float(stamp * packet.time_base) if timed else np.nan)
+            if packet.is_keyframe and packet.pos is not None:
+                self._keyframes.extend((number, packet.pos, stamp or 0))
+            self._is_cut_off = packet.is_corrupt  # stays set only if this is the last packet
+            yield number, packet
+
+    def _decode(
+        self, stream: av.VideoStream, packets: Iterator[tuple[int, Packet]]
+    ) -> Iterator[Frame]:
+        """Frames whose `pts` is their packet's number. Damaged packets are passed over."""
+        for number, packet in chain(packets, [(0, None)]):
+            if packet is not None:
+                packet.pts = number
+            try:
+                frames = stream.decode(packet)
+            except av.FFmpegError:
+                self._has_errors = True
+                continue
+            for frame in frames:
+                self._has_errors |= frame.is_corrupt
+                yield frame
+
+    def _damage(self, seconds: Array) -> str | None:
+        tolerance_s = max(_MISSING_TAIL_S, 2 * np.diff(seconds).max())
+        if self._is_cut_off or seconds[-1] < self._announced_s - tolerance_s:
+            return f"cut off after {seconds[-1]:.1f} s; the frames before that are kept"
+        if self._has_errors:
+            return "damaged in places; the frames that decode are kept"
+        return None
+
+    def _media_type(self) -> str | None:
+        is_plain_h264 = self._codec == "h264" and self._pixel_format in {"yuv420p", "yuvj420p"}
+        return "video/mp4" if self._demuxer == "mov" and is_plain_h264 else None
+
+    def _refusal(self, cause: str) -> UnreadableVideoError:
+        return UnreadableVideoError(f"Cannot read {self.path}: {cause}.")
+
+
+def _geometry(frame: Frame, pixel_aspect: float) -> Geometry:
+    turns = round(frame.rotation / 90) % 4
+    width, height = round(frame.width * pixel_aspect), frame.height
+    return Geometry(height, width, turns) if turns % 2 else Geometry(width, height, turns)
+
+
+def _announced_duration_s(container: InputContainer, stream: av.VideoStream) -> float:
+    if stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    # The container's duration also covers a sound track, which may be longer.
+    if container.duration and len(container.streams) == 1:
+        return (container.duration - max(container.start_time or 0, 0)) / av.time_base
+    return 0

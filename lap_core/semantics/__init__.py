@@ -1,0 +1,1 @@
+"""From sentences and embeddings to Ψ, scores and events."""

@@ -1,0 +1,1 @@
+"""The built-in prompt dictionaries, installed as `lap_prompts`."""
