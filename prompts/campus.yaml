@@ -22,7 +22,7 @@ anomalies:
     - A person pushes another person
     - A person swings a stick at someone
   Theft:
-    - A thief snatches a bag and runs
+    - A person snatches a bag and runs
   Throwing:
     - A person throws a bag in the air
     - A person scatters litter on the ground

@@ -14,7 +14,7 @@ anomalies:
     - A person attacks someone from behind
     - A group of people beat someone up
   Burglary:
-    - A burglar breaks in through a door or a window
+    - A person forces open a door or a window
     - A masked intruder searches a room
     - A person climbs over a fence at night
   Explosion:
@@ -29,14 +29,14 @@ anomalies:
     - A vehicle hits a pedestrian
     - A motorcycle crashes and the rider falls
   Robbery:
-    - A masked robber threatens a cashier
+    - A person in a mask is threatening someone
     - A person threatens someone with a knife
-    - A thief snatches a bag and runs
+    - A person snatches a bag and runs
   Shooting:
     - A person is pointing a gun
     - A person is shot and falls to the ground
   Shoplifting:
-    - A shoplifter hides goods under their clothes
+    - A person hides something under their clothes
   Stealing:
     - A person is breaking into a car
     - A thief takes a parked motorcycle

@@ -27,11 +27,11 @@ anomalies:
     - A person is shooting at someone
     - A person threatens someone with a knife
   Theft:
-    - A masked robber threatens a cashier
-    - A thief snatches a bag and runs
-    - A burglar breaks in through a door or a window
+    - A person in a mask is threatening someone
+    - A person snatches a bag and runs
+    - A person forces open a door or a window
     - A person is breaking into a car
-    - A shoplifter hides goods under their clothes
+    - A person hides something under their clothes
   Vandalism:
     - A person smashes a window
     - A person is kicking and damaging property

@@ -1,0 +1,1 @@
+"""One file per page. Each reads from top to bottom as the analyst's steps."""

@@ -1,0 +1,34 @@
+"""The `lap` command. Each command imports its workflow when it runs, so that help is instant."""
+
+import sys
+
+import typer
+
+from lap_core.cli import footage, prompts, quality, serve
+from lap_core.errors import LapError
+
+app = typer.Typer(
+    help="Find anomalies in video from sentences that describe them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    serve.demo,
+    serve.ui,
+    footage.score,
+    footage.add,
+    footage.videos,
+    quality.calibrate,
+    quality.evaluate,
+):
+    app.command()(command)
+app.add_typer(prompts.app, name="prompts")
+
+
+def main() -> None:
+    try:
+        app(prog_name="lap")
+    except (LapError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,1 @@
+"""Readers for dataset folders, and the generated and downloadable sample footage."""

@@ -59,7 +59,9 @@ def compute_metrics(videos: Sequence[ScoredVideo], resamples: int = 200) -> Metr
             "auc_abn": on_abnormal.auc(),
             "far": pooled.false_alarm_rate(),
             "far_abn": on_abnormal.false_alarm_rate(),
-            "auc_per_video": float(np.nansum(within * mixed) / mixed.sum()) if mixed.any() else None,
+            "auc_per_video": float(np.nansum(within * mixed) / mixed.sum())
+            if mixed.any()
+            else None,
             "video_auc": whole.counts(copies).auc(),
         }
 

@@ -69,7 +69,9 @@ class VideoFile:
         timed_as_stored = not damage and np.allclose(stamps_s, seconds[:-1], rtol=0, atol=1e-3)
         media_type = self._media_type() if timed_as_stored else None
         info = MediaInfo(self.geometry.width, self.geometry.height, self._codec, media_type, damage)
-        return FrameIndex(info, seconds, packets, np.array(self._keyframes, np.int64).reshape(-1, 3))
+        return FrameIndex(
+            info, seconds, packets, np.array(self._keyframes, np.int64).reshape(-1, 3)
+        )
 
     def read(self, index: FrameIndex, start_frame: int) -> Generator[tuple[int, Frame]]:
         frame_of_packet = np.full(index.packets.max() + 1, -1)

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
+import lap_prompts
 import yaml
 
-import lap_prompts
 from lap_core.errors import LapError
 from lap_core.files import decode_text
 

@@ -11,6 +11,8 @@ from lap_core.semantics.dictionary import Dictionary, normal_reference
 from lap_core.semantics.events import Scores
 from lap_core.timeline import Array, Timeline
 
+METHOD_VERSION = 1  # raise when scores change, so that stored summaries are made again
+
 _SHARPNESS = 40.0  # log-odds per unit of cosine
 _WORDINGS = ("{}", "CCTV footage: {}")
 _CHUNK_ROWS = 1024
@@ -20,8 +22,10 @@ _CALM, _VIOLENT = 0.3, 10.0
 _MOTION_WEIGHT = 0.9
 
 _SMOOTHING_S = 1.0
-_MIDPOINT, _SLOPE = 0.0, 1.0  # of the logistic curve from evidence to score
-_PSI_MIDPOINT, _PSI_SLOPE = -3.0, 1.5
+_MIDPOINT, _SLOPE = 1.3, 1.5  # of the logistic curve from evidence to score
+# Fewer prompts gather less chance evidence, so the midpoint of a small dictionary is lower.
+_FULL_DICTIONARY, _SMALL_DICTIONARY_WEIGHT = 30, 0.7
+_PSI_MIDPOINT, _PSI_SLOPE = -2.5, 1.5
 
 
 @dataclass(frozen=True)
@@ -62,12 +66,14 @@ class PromptScorer:
         return Timeline(visual.spans, np.concatenate(chunks))
 
     def score(self, visual: Timeline, agitation: Timeline | None = None) -> Scores:
-        """Odds add up over prompts, so more prompts can never lower a snippet's score."""
+        """Odds add up over prompts, so other prompts do not dilute the one that matches."""
         chunks = [(_log_sum_exp(odds), odds.argmax(1)) for odds in self._log_odds(visual.values)]
         evidence, best_prompt = (np.concatenate(part) for part in zip(*chunks, strict=True))
         if agitation is not None:
             speed = agitation.align(visual.spans).values.astype(np.float32)
             evidence += _MOTION_WEIGHT * np.log((1 + speed / _CALM) / (1 + speed / _VIOLENT))
+        shortfall = max(1, _FULL_DICTIONARY / len(self.dictionary.prompts))
+        evidence += _SMALL_DICTIONARY_WEIGHT * np.log(shortfall)
         smoothed = smooth(Timeline(visual.spans, evidence), _SMOOTHING_S).values
         scores = Timeline(visual.spans, _logistic(_SLOPE * (smoothed - _MIDPOINT)))
         return Scores(scores, best_prompt, self.dictionary.prompts)

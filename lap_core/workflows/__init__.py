@@ -1,0 +1,1 @@
+"""What a user does, written once for the command line, the app and Python callers."""

@@ -1,0 +1,43 @@
+"""What every page needs."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+import streamlit as st
+
+from lap_core.errors import LapError
+from lap_core.workspace import Workspace
+
+
+@cache
+def workspace() -> Workspace:
+    return Workspace()
+
+
+def plain(text: str) -> str:
+    """Text that Streamlit's Markdown shows as it is: no emphasis, link, image, formula or emoji."""
+    escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(text.split()))
+    # Links and emoji are found after unescaping, so an invisible character breaks them up.
+    return re.sub(r"(?<=[:@])(?=[\w\\])|(?<=www)(?=\\\.)", "\N{WORD JOINER}", escaped)
+
+
+@contextmanager
+def errors_shown() -> Iterator[None]:
+    """Show a user's mistake in place, and go on with the page."""
+    try:
+        yield
+    except (LapError, OSError) as error:
+        st.error(plain(str(error)), icon=":material/error:")
+
+
+def go_to(page: str, **place: object) -> None:
+    """Open a page on the next run. Callbacks cannot switch pages themselves."""
+    st.session_state["destination"] = page, {name: str(value) for name, value in place.items()}
+
+
+def follow_link() -> None:
+    if destination := st.session_state.pop("destination", None):
+        page, place = destination
+        st.switch_page(st.session_state["pages"][page], query_params=place)

@@ -1,0 +1,78 @@
+"""Review: what happened here, and why was it flagged?"""
+
+import math
+from collections.abc import Sequence
+
+import streamlit as st
+
+from lap_core.workflows.library import Summary, rank
+from lap_core.workflows.scorers import scoring_inputs
+from lap_core.workspace.derived import fingerprint
+from lap_core.workspace.dictionaries import current_dictionary
+from lap_core.workspace.tables import Video
+from lap_core.workspace.videos import list_videos
+
+from ..common import go_to, plain, workspace
+from ..viewer import viewer
+
+
+def show() -> None:
+    ranked = rank(workspace(), list_videos(workspace()))
+    if not ranked:
+        st.info("There is nothing to review yet. Add footage, and it will be ranked for you.")
+        st.button("Go to the library", type="primary", on_click=go_to, args=("library",))
+        return
+    ids = [str(summary.video.id) for summary in ranked]
+    if "video" not in st.query_params:
+        _open(ranked[0])
+    if st.query_params["video"] not in ids:
+        st.warning("This link leads to a video that is not in this workspace.")
+        st.button("Open the highest score instead", on_click=_open, args=(ranked[0],))
+        return
+    position = ids.index(st.query_params["video"])
+    video = ranked[position].video
+    _header(ranked, position)
+    scoring = scoring_inputs(video.dataset, current_dictionary(workspace()))
+    version = fingerprint(scoring, video.streams, video.source, video.label, video.events)
+    viewer(video.id, version, _start_s())
+
+
+def _open(summary: Summary) -> None:
+    st.query_params.update(video=str(summary.video.id), t=f"{summary.peak.start_s:.3f}")
+
+
+def _header(ranked: Sequence[Summary], position: int) -> None:
+    by_id = {summary.video.id: summary for summary in ranked}
+    st.session_state["review-video"] = ranked[position].video.id
+    with st.container(horizontal=True, vertical_alignment="center", key="review-header"):
+        st.selectbox(
+            "Video",
+            by_id,
+            format_func=lambda n: f"{by_id[n].video.name}  ·  {by_id[n].peak.score:.2f}",
+            key="review-video",
+            on_change=lambda: _open(by_id[st.session_state["review-video"]]),
+            label_visibility="collapsed",
+            width=380,
+        )
+        st.markdown(_badges(ranked[position].video), width="stretch")
+        st.caption(f"{position + 1:,} of {len(ranked):,} by score", width="content")
+        for label, neighbour in (("Previous", position - 1), ("Next", position + 1)):
+            exists = 0 <= neighbour < len(ranked)
+            target = (ranked[neighbour if exists else position],)
+            st.button(label, disabled=not exists, on_click=_open, args=target)
+
+
+def _badges(video: Video) -> str:
+    facts = (video.dataset.name, video.scene, video.label or "unlabelled", video.split)
+    badges = [f":gray-badge[{plain(fact)}]" for fact in facts if fact]
+    if video.damage:
+        badges.append(f":orange-badge[{plain(video.damage)}]")
+    return " ".join(badges)
+
+
+def _start_s() -> float | None:
+    try:
+        start_s = float(st.query_params.get("t", ""))
+    except ValueError:
+        return None
+    return start_s if math.isfinite(start_s) else None

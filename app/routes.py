@@ -1,0 +1,84 @@
+"""HTTP routes for what is too large to pass through a page. Media is named by id, never by path."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from starlette.requests import Request
+from starlette.responses import FileResponse, PlainTextResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from lap_core.errors import LapError
+from lap_core.workflows import watch
+from lap_core.workspace.tables import Video
+from lap_core.workspace.videos import get_video
+
+from .common import workspace
+from .viewer.payload import review_payload
+
+# Addresses carry the content's key, so a browser may keep what it has fetched.
+_KEEP = {"Cache-Control": "private, max-age=86400"}
+_NEVER_KEEP = {"Cache-Control": "no-store"}
+
+
+def thumbnail_url(video: Video, frame: int) -> str:
+    return f"/lap/videos/{video.id}/thumbnail/{frame}?v={video.content_key}"
+
+
+def _review(video: Video) -> Response:
+    payload = review_payload(workspace(), video)
+    return Response(payload, media_type="application/octet-stream", headers=_NEVER_KEEP)
+
+
+def _file(video: Video) -> Response:
+    media_type = watch.frame_index(workspace(), video).info.media_type
+    if media_type is None:
+        raise LapError(f"Browsers cannot play '{video.name}' as it is stored.")
+    return FileResponse(watch.source_of(workspace(), video), media_type=media_type)
+
+
+def _fragment(video: Video, number: int) -> Response:
+    data = watch.fragment(workspace(), video, number)
+    return Response(data, media_type="video/mp4", headers=_NEVER_KEEP)
+
+
+def _still(video: Video, frame: int) -> Response:
+    return Response(watch.still(workspace(), video, frame), media_type="image/jpeg", headers=_KEEP)
+
+
+def _thumbnail(video: Video, frame: int) -> Response:
+    data = watch.thumbnail(workspace(), video, frame)
+    return Response(data, media_type="image/jpeg", headers=_KEEP)
+
+
+def _sheet(video: Video) -> Response:
+    return FileResponse(watch.thumbnail_sheet(workspace(), video), headers=_KEEP)
+
+
+def _route(path: str, respond: Callable[..., Response]) -> Route:
+    def endpoint(request: Request) -> Response:
+        arguments = dict(request.path_params)
+        try:
+            return respond(get_video(workspace(), arguments.pop("video_id")), **arguments)
+        except LapError as error:
+            return PlainTextResponse(str(error), 404)
+
+    return Route(f"/lap/videos/{{video_id:int}}/{path}", endpoint)
+
+
+class _Scripts(StaticFiles):
+    def file_response(self, *args: object, **options: object) -> Response:
+        response = super().file_response(*args, **options)  # type: ignore[arg-type]
+        response.headers["Cache-Control"] = "no-cache"  # so that an upgrade takes effect at once
+        return response
+
+
+ROUTES = [
+    _route("review", _review),
+    _route("file", _file),
+    _route("fragment/{number:int}", _fragment),
+    _route("still/{frame:int}", _still),
+    _route("thumbnail/{frame:int}", _thumbnail),
+    _route("sheet", _sheet),
+    Mount("/lap/viewer", _Scripts(directory=Path(__file__).parent / "viewer" / "scripts")),
+]

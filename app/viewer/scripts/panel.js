@@ -1,0 +1,61 @@
+// Beside the picture: why the frame at the playhead scores as it does, and the video's events.
+
+import { clockTime } from "./review.js";
+
+const MATCHES_SHOWN = 3;
+const EVENTS_SHOWN = 500;
+
+/** Children are nodes or strings, and strings stay text. */
+export function element(tag, properties, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
+
+export class Panel {
+  #buttons = new Map();
+  #span = null;
+
+  constructor(root, onChoose) {
+    Object.assign(this, { root, onChoose });
+  }
+
+  show(review) {
+    this.review = review;
+    this.#span = null;
+    const ranked = review.events.toSorted((a, b) => b.score - a.score).slice(0, EVENTS_SHOWN);
+    const shown = ranked.length ? ranked : [review.peak];
+    this.#buttons = new Map(shown.map((event) => [event, this.#button(event)]));
+    const note = ranked.length ? [] : [element("p", {}, "Nothing passes the threshold. The highest score is here:")];
+    const items = [...note, ...this.#buttons.values()].map((node) => element("li", {}, node));
+    this.root.querySelector(".events").replaceChildren(...items);
+    this.root.querySelector(".event-count").value = review.events.length;
+  }
+
+  follow(frame) {
+    const { review, root } = this;
+    if (this.#span === review.spanOf(frame)) return;
+    this.#span = review.spanOf(frame);
+    const score = root.querySelector(".score-now");
+    score.value = `score ${review.scores[this.#span].toFixed(2)}`;
+    score.classList.toggle("high", review.scores[this.#span] > review.threshold);
+    const matches = review.bestMatches(frame, MATCHES_SHOWN).map(({ text, value }) =>
+      element("li", { title: text, style: `--share: ${100 * value}%` }, element("span", {}, text), value.toFixed(2)),
+    );
+    root.querySelector(".matches").replaceChildren(...matches);
+    for (const [event, button] of this.#buttons) {
+      button.classList.toggle("current", event.start_frame <= frame && frame < event.end_frame);
+    }
+  }
+
+  #button(event) {
+    return element(
+      "button",
+      { title: event.prompt, onclick: () => this.onChoose(event) },
+      element("img", { src: this.review.url(`thumbnail/${event.peak_frame}`), loading: "lazy", alt: "" }),
+      element("span", {}, event.prompt),
+      element("small", {}, `${clockTime(event.start_s)} – ${clockTime(event.end_s)} · ${event.category}`),
+      element("b", {}, event.score.toFixed(2)),
+    );
+  }
+}

@@ -1,0 +1,183 @@
+// Draws tracks on one time axis, and turns the pointer into seeking, panning, zooming and hovering.
+
+import { clamp } from "./review.js";
+
+const DRAG_PIXELS = 4;
+const MIN_VISIBLE_FRAMES = 12;
+
+export class Timeline {
+  #drag = null;
+  #frame = 0;
+  #scheduled = false;
+  tracks = [];
+
+  /** `onHover` gets the pointer event, its frame and its track; or nothing when the pointer leaves. */
+  constructor(element, { onSeek, onHover, onDrawn }) {
+    Object.assign(this, { element, onSeek, onHover, onDrawn });
+    this.canvas = element.querySelector("canvas");
+    this.playhead = element.querySelector(".playhead");
+    this.canvas.addEventListener("pointerdown", (event) => this.#press(event));
+    this.canvas.addEventListener("pointermove", (event) => this.#move(event));
+    this.canvas.addEventListener("pointerup", (event) => this.#release(event));
+    this.canvas.addEventListener("pointercancel", () => (this.#drag = null));
+    this.canvas.addEventListener("pointerleave", () => onHover());
+    this.canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
+    new ResizeObserver(() => this.redraw()).observe(element);
+  }
+
+  get gutter() { return Math.round(clamp(this.element.clientWidth * 0.2, 150, 280)); }
+  get width() { return Math.max(1, this.element.clientWidth - this.gutter); }
+  #x(seconds) { return ((seconds - this.start) / this.length) * this.width; }
+  #timeAt(event) { return this.start + ((event.offsetX - this.gutter) / this.width) * this.length; }
+  #frameAt(event) { return this.review.frameAt(this.#timeAt(event)); }
+
+  show(review, tracks, { keepView }) {
+    Object.assign(this, { review, tracks });
+    if (keepView) this.redraw();
+    else this.fit();
+  }
+
+  fit() { this.#setView(0, this.review.duration); }
+
+  zoom(factor, anchor = this.review.seconds[this.#frame]) {
+    const { duration, frameCount } = this.review;
+    const length = clamp(this.length / factor, Math.min(1, MIN_VISIBLE_FRAMES / frameCount) * duration, duration);
+    const share = (anchor - this.start) / this.length;
+    this.#setView(anchor - (share >= 0 && share <= 1 ? share : 0.5) * length, length);
+  }
+
+  /** Move the playhead. The view turns the page when the playhead leaves it, unless it is held. */
+  follow(frame) {
+    const isVisible = (each) => this.#x(this.review.middleOf(each)) >= 0 && this.#x(this.review.middleOf(each)) <= this.width;
+    const wasPannedAway = Math.abs(frame - this.#frame) < 30 && !isVisible(this.#frame);
+    this.#frame = frame;
+    if (!isVisible(frame) && !wasPannedAway && !this.#drag) {
+      this.#setView(this.review.seconds[frame] - 0.1 * this.length, this.length);
+    }
+    this.#placePlayhead();
+  }
+
+  redraw() {
+    if (this.#scheduled || !this.review) return;
+    this.#scheduled = true;
+    requestAnimationFrame(() => {
+      this.#scheduled = false;
+      if (this.element.isConnected) this.#draw();
+    });
+  }
+
+  #setView(start, length) {
+    Object.assign(this, { start: clamp(start, 0, this.review.duration - length), length });
+    this.redraw();
+  }
+
+  #placePlayhead() {
+    const x = this.#x(this.review.middleOf(Math.min(this.#frame, this.review.frameCount - 1)));
+    this.playhead.hidden = !(x >= 0 && x <= this.width);
+    this.playhead.style.translate = `${this.gutter + x}px`;
+  }
+
+  #draw() {
+    const { canvas, gutter, width } = this;
+    const height = this.tracks.reduce((sum, track) => sum + track.height + (track.gap ?? 0), 0);
+    canvas.style.height = `${height}px`;
+    [canvas.width, canvas.height] = [gutter + width, height].map((side) => Math.round(side * devicePixelRatio));
+    const context = canvas.getContext("2d");
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.textBaseline = "middle";
+    const view = this.#view(context);
+    let top = 0;
+    for (const track of this.tracks) {
+      track.top = top;
+      context.font = `${track.isMinor ? 400 : 600} 13px ${view.font}`;
+      context.fillStyle = track.isMinor ? view.colours.ink : view.colours.faint;
+      context.fillText(shortened(context, track.label, gutter - 10), 0, top + track.height / 2);
+      context.save();
+      context.font = `12px ${view.font}`;
+      context.translate(gutter, top);
+      context.beginPath();
+      context.rect(0, 0, width, track.height);
+      context.clip();
+      track.draw(context, view);
+      context.restore();
+      top += track.height + (track.gap ?? 0);
+    }
+    this.#placePlayhead();
+    this.onDrawn();
+  }
+
+  #view(context) {
+    const { review, start, length, width } = this;
+    const style = getComputedStyle(this.element);
+    const theme = (name) => style.getPropertyValue(`--st-${name}-color`);
+    const isLightInk = Number(style.color.match(/\d+/)[0]) > 128;
+    const x = (seconds) => this.#x(seconds);
+    const spanAt = (column) => review.spanOf(review.frameAt(start + (column / width) * length));
+    const spans = Int32Array.from({ length: width + 1 }, (_, column) => spanAt(column));
+    return {
+      start, length, width, x,
+      font: style.fontFamily,
+      colours: {
+        ink: style.color,
+        faint: `color-mix(in srgb, ${style.color} 62%, transparent)`,
+        panel: theme("secondary-background"),
+        primary: theme("primary"),
+        scheme: isLightInk ? "dark" : "light",
+      },
+      fillFrames(first, end, height) {
+        const left = x(review.seconds[first]);
+        context.fillRect(left, 0, Math.max(2, x(review.seconds[end]) - left), height);
+      },
+      // Each pixel keeps its highest value, so that a brief peak survives in a long video.
+      columnPeaks(values) {
+        const peaks = new values.constructor(width);
+        for (let column = 0; column < width; column++) {
+          for (let span = spans[column]; span <= spans[column + 1]; span++) {
+            if (values[span] > peaks[column]) peaks[column] = values[span];
+          }
+        }
+        return peaks;
+      },
+    };
+  }
+
+  #trackAt(event) { return this.tracks.findLast((track) => track.top <= event.offsetY); }
+
+  #press(event) {
+    if (event.button !== 0 || !this.review || event.offsetX < this.gutter) return;
+    const isWhole = this.length >= this.review.duration;
+    this.#drag = { x: event.offsetX, start: this.start, scrubs: isWhole || this.#trackAt(event)?.scrubs };
+    this.canvas.setPointerCapture(event.pointerId);
+  }
+
+  #move(event) {
+    const drag = this.#drag;
+    if (!this.review) return;
+    if (!drag) return this.onHover(event, this.#frameAt(event), this.#trackAt(event), event.offsetX < this.gutter);
+    drag.hasMoved ||= Math.abs(event.offsetX - drag.x) > DRAG_PIXELS;
+    if (!drag.hasMoved) return;
+    this.onHover();
+    if (drag.scrubs) this.onSeek(this.#frameAt(event));
+    else this.#setView(drag.start - ((event.offsetX - drag.x) / this.width) * this.length, this.length);
+  }
+
+  #release(event) {
+    if (this.#drag && !this.#drag.hasMoved) this.onSeek(this.#frameAt(event));
+    this.#drag = null;
+  }
+
+  #wheel(event) {
+    if (!this.review) return;
+    const sideways = event.shiftKey ? event.deltaX || event.deltaY : event.deltaX;
+    if (event.ctrlKey || event.metaKey) this.zoom(Math.exp(-clamp(event.deltaY, -50, 50) / 100), this.#timeAt(event));
+    else if (Math.abs(sideways) >= Math.abs(event.deltaY)) this.#setView(this.start + (sideways / this.width) * this.length, this.length);
+    else return; // an ordinary wheel scrolls the page
+    event.preventDefault();
+  }
+}
+
+function shortened(context, text, width) {
+  let kept = text;
+  while (kept && context.measureText(kept === text ? text : `${kept}…`).width > width) kept = kept.slice(0, -1);
+  return kept === text ? text : `${kept.trimEnd()}…`;
+}

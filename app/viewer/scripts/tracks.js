@@ -1,0 +1,152 @@
+// The rows of the timeline. Each has a label, a height, a way to draw itself and a hover text.
+// `draw` gets a context whose origin is the row's top left, and the view: its size, its colours,
+// `x(seconds)`, and `columnPeaks(values)`.
+
+import { clockTime } from "./review.js";
+
+const TICK_STEPS_S = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400];
+const ALARM = "#e8590c";
+const TRUTH = "#7c5cdb";
+const HEAT = {
+  dark: [[26, 34, 43], [84, 44, 92], [200, 62, 66], [247, 140, 38], [253, 231, 140]],
+  light: [[238, 242, 245], [253, 216, 150], [246, 142, 62], [205, 56, 50], [104, 18, 68]],
+};
+
+export function axisTrack(review) {
+  return {
+    label: review.wallClock(0)?.slice(0, 10) ?? "Time",
+    height: 22,
+    scrubs: true,
+    draw(context, view) {
+      const step = TICK_STEPS_S.find((each) => (each / view.length) * view.width > 84) ?? 604800;
+      const offset = (review.clockStart ?? 0) / 1000;
+      context.fillStyle = view.colours.faint;
+      for (let n = Math.ceil((view.start + offset) / step); n * step - offset <= view.start + view.length; n++) {
+        const time = n * step - offset;
+        const wall = review.wallClock(time + 1e-3)?.slice(11, step < 1 ? 21 : step < 60 ? 19 : 16);
+        const label = wall ?? clockTime(time, step < 1 ? 1 : 0);
+        context.fillRect(view.x(time), 6, 1, 16);
+        if (view.x(time) + 6 + context.measureText(label).width < view.width) {
+          context.fillText(label, view.x(time) + 5, 11);
+        }
+      }
+    },
+  };
+}
+
+export function filmstripTrack(review, pictures) {
+  return {
+    label: "Frames",
+    height: 54,
+    gap: 4,
+    exactFrames: [],
+    draw(context, view) {
+      const width = Math.max(30, this.height * pictures.aspect);
+      const step = (width / view.width) * view.length;
+      const frames = [];
+      for (let n = Math.floor(view.start / step); n * step < view.start + view.length; n++) {
+        frames.push(review.frameAt((n + 0.5) * step));
+        pictures.draw(context, frames.at(-1), view.x(n * step), 0, width - 1, this.height);
+      }
+      const isFinerThanThumbnails = frames.at(-1) - frames[0] < pictures.framesPerThumbnail * (frames.length - 1);
+      this.exactFrames = isFinerThanThumbnails ? frames : [];
+    },
+  };
+}
+
+export function scoreTrack(review) {
+  return {
+    label: "Anomaly score",
+    height: 76,
+    gap: 4,
+    describe: (frame) => `Score ${review.scores[review.spanOf(frame)].toFixed(2)}`,
+    draw(context, view) {
+      const y = (score) => 2 + (1 - score) * (this.height - 4);
+      context.fillStyle = view.colours.panel;
+      context.fillRect(0, 0, view.width, this.height);
+      context.fillStyle = `${ALARM}26`;
+      for (const event of review.events) view.fillFrames(event.start_frame, event.end_frame, this.height);
+      const curve = new Path2D();
+      view.columnPeaks(review.scores).forEach((score, x) => curve.lineTo(x + 0.5, y(score)));
+      const area = new Path2D(curve);
+      area.lineTo(view.width, this.height);
+      area.lineTo(0, this.height);
+      const colour = context.createLinearGradient(0, y(review.threshold) - 0.5, 0, y(review.threshold) + 0.5);
+      colour.addColorStop(0, ALARM);
+      colour.addColorStop(1, view.colours.primary);
+      Object.assign(context, { fillStyle: colour, strokeStyle: colour, lineWidth: 1.5, globalAlpha: 0.25 });
+      context.fill(area);
+      context.globalAlpha = 1;
+      context.stroke(curve);
+      context.fillStyle = view.colours.faint;
+      for (let x = 0; x < view.width; x += 8) context.fillRect(x, y(review.threshold), 4, 1);
+      context.fillText(`threshold ${review.threshold.toFixed(2)}`, 5, Math.max(9, y(review.threshold) - 8));
+    },
+  };
+}
+
+export function truthTrack(review) {
+  const holds = (frame) => review.truth.some(([start, end]) => start <= frame && frame < end);
+  return {
+    label: review.truth.length ? "Truth" : "Truth: normal throughout",
+    height: 14,
+    gap: 4,
+    describe: (frame) => (holds(frame) ? "Truth: abnormal" : "Truth: normal"),
+    draw(context, view) {
+      context.fillStyle = view.colours.panel;
+      context.fillRect(0, 0, view.width, this.height);
+      context.fillStyle = TRUTH;
+      for (const [start, end] of review.truth) view.fillFrames(start, end, this.height);
+    },
+  };
+}
+
+export function legendTrack() {
+  return {
+    label: "Prompt match (Ψ)",
+    height: 22,
+    draw(context, view) {
+      const ramp = heatRamp(view.colours.scheme);
+      const left = view.width - 138;
+      for (let x = 0; x < 96; x++) {
+        context.fillStyle = `rgb(${ramp[Math.round((x / 95) * 255)].slice(0, 3)})`;
+        context.fillRect(left + x, 7, 1.5, 8);
+      }
+      context.fillStyle = view.colours.faint;
+      context.fillText("weak", left - 33, 11);
+      context.fillText("strong", left + 102, 11);
+    },
+  };
+}
+
+export function promptTrack(review, row) {
+  const { text, category } = review.prompts[row];
+  const values = review.matches(row);
+  return {
+    label: text,
+    isMinor: true,
+    height: 17,
+    gap: 1,
+    describe: (frame) => `${text} (${category}): ${(values[review.spanOf(frame)] / 255).toFixed(2)}`,
+    draw(context, view) {
+      const ramp = heatRamp(view.colours.scheme);
+      const peaks = view.columnPeaks(values);
+      const pixels = new ImageData(peaks.length, 1);
+      peaks.forEach((value, x) => pixels.data.set(ramp[value], 4 * x));
+      const strip = new OffscreenCanvas(peaks.length, 1);
+      strip.getContext("2d").putImageData(pixels, 0, 0);
+      context.imageSmoothingEnabled = false;
+      context.drawImage(strip, 0, 0, peaks.length, this.height);
+    },
+  };
+}
+
+const ramps = {};
+function heatRamp(scheme) {
+  const stops = HEAT[scheme];
+  return (ramps[scheme] ??= Array.from({ length: 256 }, (_, value) => {
+    const position = (value / 256) * (stops.length - 1);
+    const [from, to, share] = [stops[Math.floor(position)], stops[Math.floor(position) + 1], position % 1];
+    return [...from.map((channel, n) => Math.round(channel + (to[n] - channel) * share)), 255];
+  }));
+}

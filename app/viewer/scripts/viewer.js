@@ -1,0 +1,223 @@
+// Connects the player, the timeline and the side panel, and gives them their keys.
+
+import { Panel } from "./panel.js";
+import { Pictures } from "./pictures.js";
+import { Player } from "./player.js";
+import { Review, clamp, clockTime } from "./review.js";
+import { Timeline } from "./timeline.js";
+import * as tracks from "./tracks.js";
+
+const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
+const FIRST_ROWS = 10;
+const MAX_ROWS = 400; // a taller canvas fails in some browsers
+const REST_MS = 150;
+const KEYS = {
+  " ": "togglePlay", k: "togglePlay", ArrowLeft: "stepBack", ArrowRight: "stepForward",
+  "[": "slower", "]": "faster", n: "nextEvent", p: "previousEvent",
+  "+": "zoomIn", "=": "zoomIn", "-": "zoomOut", 0: "fit", f: "fullScreen",
+};
+
+export function show(root, component) {
+  root.viewer ??= new Viewer(root);
+  root.viewer.update(component.data);
+}
+
+class Viewer {
+  #data = {};
+  #showsAllRows = false;
+  #hovered = null;
+  #timers = {};
+
+  constructor(root) {
+    this.root = root;
+    this.$ = (selector) => root.querySelector(selector);
+    this.video = this.$("video");
+    this.panel = new Panel(root, (event) => this.player.seek(event.start_frame));
+    this.timeline = new Timeline(this.$(".timeline"), {
+      onSeek: (frame) => this.player.seek(frame),
+      onHover: (...hovered) => this.#hover(...hovered),
+      onDrawn: () => this.#afterRest("stills", () => this.#fetchStills()),
+    });
+    this.#connectControls();
+  }
+
+  /** Playback is left alone unless the video itself is another. */
+  async update(data) {
+    const isSame = data.id === this.#data.id && data.version === this.#data.version;
+    if (isSame) return;
+    this.#data = data;
+    if (data.id !== this.review?.id) this.#notice("Loading…");
+    try {
+      const review = await Review.load(data.id);
+      if (this.#data === data) this.#open(review, data.startS);
+    } catch (error) {
+      if (this.#data !== data) return;
+      this.player?.close();
+      this.review = null;
+      this.#notice(error.message);
+    }
+  }
+
+  #open(review, startS) {
+    const keepView = review.url("") === this.review?.url("") && review.unplayable === this.review.unplayable;
+    this.review = review;
+    if (!keepView) this.pictures = new Pictures(review, () => (this.timeline.redraw(), this.#drawHovered()));
+    this.panel.show(review);
+    this.#layOut(keepView);
+    if (keepView) return this.#follow(this.player.frame);
+    this.player?.close();
+    this.player = new Player(this.video, review, {
+      onFrame: (frame) => this.#follow(frame),
+      onNotice: (text) => this.#notice(text),
+    });
+    this.$(".sound").hidden = !review.playsAsStored;
+    this.player.seek(review.frameAt(startS ?? 0));
+    this.root.dataset.video = review.id;
+  }
+
+  #layOut(keepView) {
+    const { review } = this;
+    const available = Math.min(review.prompts.length, MAX_ROWS);
+    const rows = this.#showsAllRows ? available : Math.min(available, FIRST_ROWS);
+    this.filmstrip = tracks.filmstripTrack(review, this.pictures);
+    this.timeline.show(
+      review,
+      [
+        tracks.axisTrack(review),
+        this.filmstrip,
+        tracks.scoreTrack(review),
+        ...(review.truth ? [tracks.truthTrack(review)] : []),
+        tracks.legendTrack(),
+        ...Array.from({ length: rows }, (_, row) => tracks.promptTrack(review, row)),
+      ],
+      { keepView },
+    );
+    this.$(".rows").hidden = available <= FIRST_ROWS;
+    this.$(".rows").textContent = `Show ${this.#showsAllRows ? `the best ${FIRST_ROWS}` : available} prompts`;
+  }
+
+  #follow(frame) {
+    const { review } = this;
+    if (!review) return;
+    this.root.dataset.frame = frame;
+    const time = review.seconds[frame];
+    const parts = [`${clockTime(time, 2)} / ${clockTime(review.duration)}`, `frame ${frame}`, review.wallClock(time)?.slice(0, 19)];
+    this.$(".position").value = parts.filter(Boolean).join("  ·  ");
+    this.timeline.follow(frame);
+    this.panel.follow(frame);
+    this.#afterRest("address", () => {
+      const address = new URL(location);
+      if (address.searchParams.get("video") !== String(review.id)) return;
+      address.searchParams.set("t", review.middleOf(frame).toFixed(3));
+      history.replaceState(history.state, "", address);
+    });
+  }
+
+  #notice(text) { this.$(".notice").textContent = text; }
+
+  #afterRest(name, action) {
+    clearTimeout(this.#timers[name]);
+    this.#timers[name] = setTimeout(() => this.root.isConnected && action(), REST_MS);
+  }
+
+  #fetchStills() {
+    const hovered = this.#hovered === null ? [] : [this.#hovered];
+    this.pictures.want([...hovered, ...this.filmstrip.exactFrames]);
+  }
+
+  #hover(event, frame, track, isOnLabel) {
+    const tooltip = this.$(".tooltip");
+    tooltip.hidden = !this.review || !event || (isOnLabel && !track?.isMinor);
+    this.#hovered = tooltip.hidden || isOnLabel ? null : frame;
+    if (tooltip.hidden) return;
+    const time = this.review.seconds[frame];
+    const when = this.review.wallClock(time)?.slice(11) ?? clockTime(time, 2);
+    tooltip.querySelector("canvas").hidden = isOnLabel;
+    tooltip.querySelector("b").textContent = isOnLabel ? track.label : (track?.describe?.(frame) ?? "");
+    tooltip.querySelector("span").textContent = isOnLabel ? "" : `${when} · frame ${frame}`;
+    this.#drawHovered();
+    tooltip.style.left = `${clamp(event.clientX - tooltip.offsetWidth / 2, 4, innerWidth - tooltip.offsetWidth - 4)}px`;
+    tooltip.style.top = `${Math.max(4, event.clientY - tooltip.offsetHeight - 16)}px`;
+    this.#afterRest("stills", () => this.#fetchStills());
+  }
+
+  #drawHovered() {
+    if (this.#hovered === null) return;
+    const canvas = this.$(".tooltip canvas");
+    [canvas.width, canvas.height] = [320, Math.round(320 / this.pictures.aspect)];
+    this.pictures.draw(canvas.getContext("2d"), this.#hovered, 0, 0, canvas.width, canvas.height);
+  }
+
+  #step(direction, bySecond) {
+    const { player, review } = this;
+    this.video.pause();
+    player.seek(bySecond ? review.frameAt(review.middleOf(player.frame) + direction) : player.frame + direction);
+  }
+
+  #setSpeed(speed) {
+    this.video.defaultPlaybackRate = this.video.playbackRate = this.$(".speed").value = speed;
+  }
+
+  #changeSpeed(steps) {
+    this.#setSpeed(SPEEDS[clamp(SPEEDS.indexOf(this.video.playbackRate) + steps, 0, SPEEDS.length - 1)]);
+  }
+
+  #goToEvent(event) { if (event) this.player.seek(event.start_frame); }
+
+  #actions = {
+    togglePlay: () => this.player.togglePlay(),
+    stepBack: (event) => this.#step(-1, event.shiftKey),
+    stepForward: (event) => this.#step(1, event.shiftKey),
+    slower: () => this.#changeSpeed(-1),
+    faster: () => this.#changeSpeed(1),
+    nextEvent: () => this.#goToEvent(this.review.events.find((each) => each.start_frame > this.player.frame)),
+    previousEvent: () => {
+      // While it plays, the event that has only just begun is not the one that is meant.
+      const now = this.review.seconds[this.player.frame] - (this.video.paused ? 0 : 1);
+      this.#goToEvent(this.review.events.findLast((each) => each.start_s < now));
+    },
+    zoomIn: () => this.timeline.zoom(2),
+    zoomOut: () => this.timeline.zoom(0.5),
+    fit: () => this.timeline.fit(),
+    fullScreen: () => (document.fullscreenElement ? document.exitFullscreen() : this.$(".stage").requestFullscreen()),
+    toggleSound: () => {
+      this.video.muted = !this.video.muted;
+      this.$(".sound").textContent = this.video.muted ? "Sound off" : "Sound on";
+    },
+    toggleRows: () => {
+      this.#showsAllRows = !this.#showsAllRows;
+      this.#layOut(true);
+    },
+  };
+
+  #connectControls() {
+    const act = (name, event) => this.review && this.#actions[name](event);
+    for (const button of this.root.querySelectorAll("[data-do]")) {
+      button.onclick = (event) => act(button.dataset.do, event);
+    }
+    this.video.onclick = (event) => act("togglePlay", event);
+    this.video.onplay = this.video.onpause = this.video.onemptied = () =>
+      this.root.classList.toggle("playing", !this.video.paused);
+    const speed = this.$(".speed");
+    speed.append(...SPEEDS.map((each) => new Option(`${each}×`, each, each === 1, each === 1)));
+    speed.onchange = () => (this.#setSpeed(Number(speed.value)), speed.blur());
+    // Keys work wherever the focus is, except where the user is typing.
+    const onKey = (event) => {
+      const isTyping = event.composedPath()[0].closest?.("input, textarea, select, [role=dialog], [role=menu]");
+      const isShortcut = event.metaKey || (event.ctrlKey && !event.altKey);
+      const name = KEYS[event.key] ?? KEYS[event.key?.toLowerCase()];
+      if (!name || isTyping || isShortcut) return;
+      event.preventDefault();
+      event.stopPropagation();
+      act(name, event);
+    };
+    const gone = new AbortController();
+    document.addEventListener("keydown", onKey, { capture: true, signal: gone.signal });
+    // Streamlit tells a component neither that the theme changed nor, for certain, that it is gone.
+    let ink;
+    const watch = setInterval(() => {
+      if (!this.root.isConnected) return (clearInterval(watch), gone.abort(), this.player?.close());
+      if (ink !== (ink = getComputedStyle(this.root).color)) this.timeline.redraw();
+    }, 250);
+  }
+}

@@ -1,0 +1,3 @@
+from lap_core.cli import main
+
+main()

@@ -1,0 +1,138 @@
+"""Commands that take in and list footage."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import lap_core
+from lap_core.cli import options
+from lap_core.cli.terminal import TerminalProgress, finish, print_json, print_table, say
+from lap_core.wording import clock_time, counted
+
+if TYPE_CHECKING:
+    from lap_core.workspace.tables import Video
+
+_SHOWN_AFTER_ADDING = 10
+
+
+def score(
+    videos: Annotated[list[Path], Argument(metavar="VIDEO...", help="Video files or folders.")],
+    prompts: options.PromptsFile = None,
+    encoder: options.EncoderName = None,
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
+    every_snippet: options.EverySnippet = False,
+    workspace: options.WorkspaceDir = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Score files and print their events. Nothing is stored."""
+    with TerminalProgress() as progress:
+        report = lap_core.score(
+            videos,
+            prompts=prompts,
+            workspace=lap_core.Workspace.if_present(workspace),
+            encoder=encoder,
+            compute=lap_core.Compute(device, precision),
+            every_snippet=every_snippet,
+            progress=progress,
+        )
+    if as_json:
+        print_json([video.to_json() for video in report.videos])
+    else:
+        for video in sorted(report.videos, key=lambda video: -video.scores.peak().score):
+            peak = video.scores.peak()
+            quiet = f"no events (highest score {peak.score:.2f} at {clock_time(peak.start_s, 1)})"
+            say(f"{video.name}: {counted(len(video.events), 'event') if video.events else quiet}")
+            for event in video.events:
+                span = f"{clock_time(event.start_s, 1)} – {clock_time(event.end_s, 1)}"
+                say(f"  {span}  {event.score:.2f}  {event.prompt}")
+    finish(report.problems, [f"{v.name} is {v.damage}." for v in report.videos if v.damage])
+
+
+def add(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Videos or dataset folders.")],
+    dataset: options.DatasetName,
+    pattern: Annotated[
+        str | None,
+        Option(help="Camera and start in file names, as in '{camera}_%Y-%m-%d_%H-%M-%S'."),
+    ] = None,
+    preview: Annotated[
+        bool, Option("--preview", help="Show the labels, cameras and times found; add nothing.")
+    ] = False,
+    encoder: options.EncoderName = None,
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
+    every_snippet: options.EverySnippet = False,
+    workspace: options.WorkspaceDir = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Add videos or a dataset folder, and run the fast pass."""
+    if preview:
+        return _preview(paths, pattern, as_json)
+    from lap_core.workflows.library import rank
+
+    opened = lap_core.Workspace(workspace)
+    with TerminalProgress() as progress:
+        report = lap_core.add(
+            opened,
+            paths,
+            dataset,
+            pattern=pattern,
+            encoder=encoder,
+            compute=lap_core.Compute(device, precision),
+            every_snippet=every_snippet,
+            progress=progress,
+        )
+        ranked = rank(opened, report.videos, progress)
+    if as_json:
+        added = [_describe(video) for video in report.videos]
+        print_json({"videos": added, "problems": report.problems, "notes": report.notes})
+    elif ranked:
+        say(f"Added {counted(len(ranked), 'video')} to '{dataset}'. The highest scores:")
+        print_table(
+            ("Video", "Label", "Peak", "At", "Prompt"),
+            (
+                (s.video.name, s.video.label, f"{p.score:.2f}", clock_time(p.start_s), p.prompt)
+                for s, p in ((summary, summary.peak) for summary in ranked[:_SHOWN_AFTER_ADDING])
+            ),
+        )
+        say("Run `lap ui` to review them.")
+    return finish(report.problems, report.notes)
+
+
+def videos(
+    dataset: Annotated[str | None, Option(metavar="NAME", help="Only this dataset.")] = None,
+    workspace: options.WorkspaceDir = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """List videos."""
+    rows = [
+        _describe(each) for each in lap_core.list_videos(lap_core.Workspace(workspace), dataset)
+    ]
+    if as_json:
+        print_json(rows)
+    elif rows:
+        shown = ("dataset", "name", "frames", "duration_s", "label", "split", "scene", "damage")
+        print_table(shown, ([row[column] for column in shown] for row in rows))
+    else:
+        say("No videos yet. Add some with `lap add PATH --dataset NAME`.")
+
+
+def _describe(video: "Video") -> dict[str, object]:
+    columns = ("id", "name", "path", "frames", "label", "split", "scene", "start_time", "damage")
+    about = {"dataset": video.dataset.name, "duration_s": round(video.duration_s, 6)}
+    return {column: getattr(video, column) for column in columns} | about
+
+
+def _preview(paths: list[Path], pattern: str | None, as_json: bool) -> None:
+    from lap_core.datasets.folder import find_videos
+
+    listing = find_videos(paths, pattern)
+    rows = [{"path": entry.path, **vars(entry.annotation)} for entry in listing.entries]
+    if as_json:
+        print_json(rows)
+    else:
+        shown = ("path", "label", "split", "scene", "start_time")
+        print_table(shown, ([row[column] for column in shown] for row in rows))
+    finish(listing.problems, listing.notes)

@@ -1,0 +1,96 @@
+"""Commands that calibrate and measure."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+import lap_core
+from lap_core.cli import options
+from lap_core.cli.terminal import TerminalProgress, finish, print_json, print_table, say
+from lap_core.wording import clock_time, counted
+
+if TYPE_CHECKING:
+    from lap_core.evaluation.metrics import Metrics
+
+_FIGURES = {
+    "auc": "AUC, all frames",
+    "ap": "Average precision",
+    "auc_abn": "AUC, abnormal videos",
+    "auc_per_video": "AUC within a video, mean",
+    "video_auc": "AUC of whole videos",
+    "far": "False alarm rate",
+    "far_abn": "False alarm rate, abnormal videos",
+}
+
+
+def calibrate(
+    dataset: options.DatasetName,
+    false_alarms: Annotated[float, Option(help="Events to allow per hour of normal footage.")] = 1,
+    reset: Annotated[bool, Option("--reset", help="Go back to the shipped calibration.")] = False,
+    workspace: options.WorkspaceDir = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Fit scores and the event threshold to a dataset's normal training videos."""
+    from lap_core.workflows.calibrate import reset_calibration
+
+    opened = lap_core.Workspace(workspace)
+    if reset:
+        reset_calibration(opened, dataset)
+        return (
+            print_json({"name": "shipped"}) if as_json else say("Back to the shipped calibration.")
+        )
+    with TerminalProgress() as progress:
+        report = lap_core.calibrate(opened, dataset, false_alarms, progress)
+    if as_json:
+        return print_json(asdict(report))
+    return say(
+        f"Calibrated on {counted(report.videos, 'normal video')} ({clock_time(report.duration_s)})."
+        f" Events now start above {report.threshold:.2f}."
+    )
+
+
+def evaluate(
+    dataset: options.DatasetName,
+    prompts: options.PromptsFile = None,
+    workspace: options.WorkspaceDir = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Evaluate on the test split."""
+    with TerminalProgress() as progress:
+        result = lap_core.evaluate(
+            lap_core.Workspace(workspace), dataset, prompts=prompts, progress=progress
+        )
+    if as_json:
+        print_json(result.to_json())
+    else:
+        say(f"{dataset}: {counted(result.metrics.videos, 'test video')}, {result.scored_by}")
+        _print_metrics(result.metrics)
+    finish([], result.notes())
+
+
+def _print_metrics(metrics: "Metrics") -> None:
+    def remark(name: str) -> str:
+        if name in metrics.intervals:
+            return "{:.3f} – {:.3f}".format(*metrics.intervals[name])
+        return f"undefined: {metrics.undefined[name]}" if name in metrics.undefined else ""
+
+    say("")
+    print_table(
+        ("Figure", "Value", "95% interval"),
+        (
+            (title, _fraction(getattr(metrics, name)), remark(name))
+            for name, title in _FIGURES.items()
+        ),
+    )
+    if metrics.per_class:
+        say("")
+        columns = metrics.per_class, metrics.per_class_ap, metrics.per_class_video_auc
+        print_table(
+            ("Class against normal", "AUC", "AP", "Video AUC"),
+            ((name, *(_fraction(each[name]) for each in columns)) for name in metrics.per_class),
+        )
+
+
+def _fraction(value: float | None) -> str | None:
+    return None if value is None else f"{value:.3f}"

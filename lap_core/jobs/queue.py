@@ -1,0 +1,129 @@
+"""The queue of jobs. It lives in the catalogue, so it outlasts pages and processes."""
+
+import threading
+import time
+from enum import StrEnum
+
+from sqlalchemy import select
+
+from lap_core.errors import CancelledError
+from lap_core.progress import Progress
+from lap_core.workspace import Workspace
+from lap_core.workspace.tables import Job, Json
+
+_MAX_CRASHES = 3
+_REPORT_EVERY_S = 0.4
+
+
+class Lane(StrEnum):
+    """Each lane runs one job at a time, so short work never waits behind long work."""
+
+    SHORT = "short"
+    LONG = "long"
+
+
+class State(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+ACTIVE = (State.QUEUED, State.RUNNING)
+
+
+def submit(workspace: Workspace, kind: str, title: str, lane: Lane, arguments: Json) -> Job:
+    """Queue a job, unless the same one is waiting or running already."""
+    with workspace.write() as session:
+        active = select(Job).where(Job.state.in_(ACTIVE), Job.kind == kind, ~Job.cancel_requested)
+        job = next((job for job in session.scalars(active) if job.arguments == arguments), None)
+        if job is None:
+            job = Job(kind=kind, title=title, lane=lane, arguments=arguments, state=State.QUEUED)
+            session.add(job)
+        return job
+
+
+def visible_jobs(workspace: Workspace) -> list[Job]:
+    with workspace.read() as session:
+        return list(session.scalars(select(Job).where(~Job.dismissed).order_by(Job.id)))
+
+
+def cancel(workspace: Workspace, job_id: int) -> None:
+    with workspace.write() as session:
+        job = session.get_one(Job, job_id)
+        job.cancel_requested = True
+        if job.state == State.QUEUED:
+            job.state = State.CANCELLED
+
+
+def dismiss(workspace: Workspace, job_id: int) -> None:
+    with workspace.write() as session:
+        session.get_one(Job, job_id).dismissed = True
+
+
+def claim(workspace: Workspace, lane: Lane) -> Job | None:
+    waiting = select(Job).filter_by(lane=lane, state=State.QUEUED).order_by(Job.id).limit(1)
+    with workspace.read() as session:  # an idle worker takes no write lock
+        if not session.scalar(waiting):
+            return None
+    with workspace.write() as session:
+        if job := session.scalar(waiting):
+            job.state = State.RUNNING
+        return job
+
+
+def finish(workspace: Workspace, job_id: int, state: State, outcome: str) -> None:
+    with workspace.write() as session:
+        job = session.get_one(Job, job_id)
+        job.state, job.outcome = state, outcome
+
+
+def requeue(workspace: Workspace, lane: Lane, *, crashed: bool) -> None:
+    """Put back what a worker left unfinished. Only the holder of the lane may call this."""
+    with workspace.write() as session:
+        for job in session.scalars(select(Job).filter_by(lane=lane, state=State.RUNNING)):
+            job.crashes += crashed
+            job.state = State.CANCELLED if job.cancel_requested else State.QUEUED
+            if job.crashes >= _MAX_CRASHES:
+                job.state = State.FAILED
+                job.outcome = f"The worker crashed {job.crashes} times, last at '{job.stage}'."
+
+
+class JobProgress(Progress):
+    """Writes progress to the job's record, and stops the work when it is cancelled there."""
+
+    def __init__(self, workspace: Workspace, job_id: int) -> None:
+        self._workspace = workspace
+        self._job_id = job_id
+        self._lock = threading.Lock()
+        self._stage = ""
+        self._total: float | None = None
+        self._done = self._began = self._reported = 0.0
+
+    def begin(self, stage: str, total: float | None = None) -> None:
+        with self._lock:
+            self._stage, self._total, self._done, self._began = stage, total, 0, time.monotonic()
+            self._report()
+
+    def advance(self, amount: float = 1) -> None:
+        with self._lock:
+            self._done += amount
+            if time.monotonic() - self._reported > _REPORT_EVERY_S:
+                self._report()
+
+    def log(self, message: str) -> None:
+        with self._workspace.write() as session:
+            job = session.get_one(Job, self._job_id)
+            job.log = [*job.log, message]
+
+    def _report(self) -> None:
+        self._reported = time.monotonic()
+        fraction = min(1, self._done / self._total) if self._total else None
+        elapsed_s = self._reported - self._began
+        with self._workspace.write() as session:
+            job = session.get_one(Job, self._job_id)
+            job.stage, job.fraction = self._stage, fraction
+            job.seconds_left = elapsed_s * (1 - fraction) / fraction if fraction else None
+        if job.cancel_requested:
+            raise CancelledError

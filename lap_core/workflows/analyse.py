@@ -1,0 +1,118 @@
+"""Runs the fast pass on one video and stores its arrays, unless they exist already."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from lap_core.encoders.image_text import ImageTextEncoder
+from lap_core.errors import LapError, UnreadableVideoError
+from lap_core.files import atomic
+from lap_core.media.formats import content_key
+from lap_core.progress import SILENT, Progress
+from lap_core.timeline import SNIPPET_FRAMES
+from lap_core.workspace.arrays import write_rows
+from lap_core.workspace.tables import Stream
+from lap_core.workspace.timelines import (
+    INDEX_FILE,
+    THUMBNAILS_FILE,
+    content_folder,
+    load_index,
+    load_stream,
+)
+from lap_core.workspace.videos import Content
+
+_MOTION_FILE = "motion-1.npy"
+
+
+@dataclass(frozen=True)
+class Analyser:
+    root: Path
+    encoder: ImageTextEncoder
+    every_snippet: bool = False  # embed the picture even while it stands still
+
+    def key_of(self, source: Path, fps: float | None) -> str:
+        try:
+            return content_key(source, fps)
+        except OSError as error:
+            raise UnreadableVideoError(f"Cannot read {source}: {error.strerror}.") from error
+
+    def stored(self, key: str) -> Content | None:
+        """The finished result for this content, if it is whole and as exact as was asked for."""
+        folder, precision = content_folder(self.root, key), self.encoder.compute.precision
+        wanted = self._visual_name(
+            "*" if precision == "auto" else precision, "all" if self.every_snippet else "*"
+        )
+        visual = min(folder.glob(wanted), default=None)
+        if visual is None or not (folder / THUMBNAILS_FILE).exists():
+            return None
+        streams = {
+            "visual": Stream(
+                file=visual.relative_to(self.root).as_posix(),
+                model=self.encoder.checkpoint.name,
+                revision=self.encoder.checkpoint.revision,
+                preprocessing="the whole middle frame, bicubic",
+                precision=visual.stem.split("-")[2],
+            ),
+            "motion": Stream(
+                file=(folder / _MOTION_FILE).relative_to(self.root).as_posix(),
+                model="DIS optical flow",
+                revision="1",
+                preprocessing="every fourth frame, grey, 128 × 96",
+            ),
+        }
+        try:
+            index = load_index(self.root, key)
+            for stream in streams.values():
+                load_stream(self.root, stream, index.clock)
+        except LapError:
+            return None
+        clock = index.clock
+        return Content(key, clock.frame_count, clock.duration_s, index.info.damage, streams)
+
+    def stored_for(self, source: Path) -> Content | None:
+        with suppress(OSError):
+            return self.stored(content_key(source))
+        return None
+
+    def analyse(
+        self, source: Path, key: str, fps: float | None = None, progress: Progress = SILENT
+    ) -> Content:
+        """Advances `progress` by the frames decoded."""
+        folder = content_folder(self.root, key)
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / ".lock"):  # a copy of this video may be under way elsewhere
+            if not (content := self.stored(key)):
+                for unfinished in folder.glob(f".{'?' * 32}.*"):
+                    unfinished.unlink()
+                self._run(source, folder, fps, progress)
+                content = self.stored(key)
+        if content is None or self.key_of(source, fps) != key:
+            (folder / INDEX_FILE).unlink(missing_ok=True)
+            raise UnreadableVideoError(
+                f"{source} changed while it was read. Add it again when it has been written."
+            )
+        return content
+
+    def _run(self, source: Path, folder: Path, fps: float | None, progress: Progress) -> None:
+        from lap_core.encoders.fast_pass import embed_snippets, read_snippets
+        from lap_core.media.footage import open_footage
+        from lap_core.media.thumbnails import ThumbnailSheet
+
+        footage, embedder = open_footage(source, fps), self.encoder.pictures()
+        thumbnails = ThumbnailSheet(footage.geometry)
+        snippets = read_snippets(footage, embedder.backend.size, every_snippet=self.every_snippet)
+        name = self._visual_name(embedder.backend.precision, "all" if self.every_snippet else "new")
+        with write_rows(folder / name) as visual, write_rows(folder / _MOTION_FILE) as motion:
+            for snippet, embedding in embed_snippets(snippets, embedder):
+                visual.append(embedding)
+                motion.append(snippet.motion)
+                thumbnails.add(snippet.picture)
+                progress.advance(SNIPPET_FRAMES)
+            footage.index().save(folder / INDEX_FILE)
+            with atomic(folder / THUMBNAILS_FILE) as partial:
+                partial.write_bytes(thumbnails.jpeg())
+
+    def _visual_name(self, precision: str, coverage: str) -> str:
+        return f"visual-{self.encoder.checkpoint.revision}-{precision}-{coverage}.npy"

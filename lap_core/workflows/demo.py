@@ -1,0 +1,66 @@
+"""Fills a workspace with sample footage, through the same steps as a user's own."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from lap_core.datasets.samples import (
+    CREDITS,
+    Sample,
+    download_sample,
+    sample_clips,
+    write_sample_notes,
+)
+from lap_core.progress import SILENT, Progress
+from lap_core.workflows.add import AddReport, add, prepare_encoder
+from lap_core.workspace import Workspace
+from lap_core.workspace.videos import fill_splits
+
+SYNTHETIC_DATASET, REAL_DATASET = "synthetic-demo", "real-samples"
+
+
+def add_synthetic_demo(workspace: Workspace, progress: Progress = SILENT) -> AddReport:
+    from lap_core.datasets.synthetic import Clip, plan_clips, write_clip, write_labels
+
+    folder, clips = workspace.root / "footage" / SYNTHETIC_DATASET, plan_clips()
+    write_labels(clips, folder)
+
+    def draw(clip: Clip) -> Path:
+        path = folder / f"{clip.name}.mp4"
+        return path if path.exists() else write_clip(clip, folder)
+
+    makers = [partial(draw, clip) for clip in clips]
+    return _add_each(workspace, SYNTHETIC_DATASET, makers, "Drawing and analysing clips", progress)
+
+
+def add_real_samples(
+    workspace: Workspace, samples: Sequence[Sample] | None = None, progress: Progress = SILENT
+) -> AddReport:
+    folder, samples = workspace.root / "footage" / REAL_DATASET, samples or sample_clips()
+    write_sample_notes(samples, folder)
+    stage = f"Downloading ({sum(each.size_bytes for each in samples) / 1e6:.0f} MB) and analysing"
+    makers = [partial(download_sample, sample, folder) for sample in samples]
+    report = _add_each(workspace, REAL_DATASET, makers, stage, progress)
+    report.notes.append(CREDITS)
+    return report
+
+
+def _add_each(
+    workspace: Workspace,
+    dataset: str,
+    makers: Sequence[Callable[[], Path]],
+    stage: str,
+    progress: Progress,
+) -> AddReport:
+    """One clip at a time, so that the library fills while the rest are still being made."""
+    prepare_encoder(workspace, dataset, progress=progress).pictures(progress)
+    progress.begin(stage, len(makers))
+    report = AddReport()
+    for make in makers:
+        added = add(workspace, [make()], dataset, assign_splits=False)
+        report.videos += added.videos
+        report.problems += added.problems
+        progress.advance()
+    if report.videos:
+        fill_splits(workspace, dataset)
+    return report

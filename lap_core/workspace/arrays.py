@@ -1,0 +1,42 @@
+"""Half-precision arrays on disk: written row by row, read by mapping."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from lap_core.files import atomic
+from lap_core.timeline import Array
+
+
+class RowWriter:
+    """Appends to a `.npy` file, whose header NumPy pads so that the row count can be rewritten."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._shape: tuple[int, ...] = (0,)
+
+    def append(self, row: Array) -> None:
+        self._shape = (self._shape[0] + 1, *row.shape)
+        if self._shape[0] == 1:
+            self.write_header()
+        self._file.write(row.astype("<f2").tobytes())
+
+    def write_header(self) -> None:
+        self._file.seek(0)
+        header = {"descr": "<f2", "fortran_order": False, "shape": self._shape}
+        np.lib.format.write_array_header_1_0(self._file, header)
+
+
+@contextmanager
+def write_rows(path: Path) -> Iterator[RowWriter]:
+    with atomic(path) as partial, partial.open("wb") as file:
+        writer = RowWriter(file)
+        yield writer
+        writer.write_header()
+
+
+def map_rows(path: Path) -> Array:
+    return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
