@@ -100,7 +100,8 @@ class Timeline:
         starts, ends = np.array(list(intervals), np.int64).reshape(-1, 2).T
         spans = clock.cut_at(np.concatenate([starts, ends]))
         first_frames = spans.frames[:-1, None]
-        return cls(spans, ((starts <= first_frames) & (first_frames < ends)).any(axis=1))
+        inside: Array = (starts <= first_frames) & (first_frames < ends)
+        return cls(spans, np.asarray(inside.any(axis=1)))
 
     def __len__(self) -> int:
         return len(self.spans)

@@ -46,7 +46,7 @@ def _welcome() -> None:
         )
         with st.container(horizontal=True):
             _add_button()
-            st.button("Try synthetic clips", on_click=lambda: queue_demo(workspace(), real=False))
+            st.button("Try synthetic clips", on_click=_queue_demo, args=(False,))
             _real_clips_button()
 
 
@@ -69,8 +69,13 @@ def _real_clips_button() -> None:
     st.button(
         f"Download real clips ({download_megabytes()} MB)",
         help=CREDITS,
-        on_click=lambda: queue_demo(workspace(), real=True),
+        on_click=_queue_demo,
+        args=(True,),
     )
+
+
+def _queue_demo(real: bool) -> None:
+    queue_demo(workspace(), real=real)
 
 
 def _dictionary_menu() -> None:

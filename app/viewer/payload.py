@@ -39,10 +39,11 @@ def review_payload(workspace: Workspace, video: Video) -> bytes:
         "truth": None if found.truth is None else _true_ranges(found.truth),
         "prompts": [asdict(found.scorer.dictionary.prompts[row]) for row in rows],
     }
-    arrays = {
+    arrays: dict[str, Array] = {
         "seconds": index.seconds,
         "edges": found.psi.spans.frames.astype(np.int32),
         "scores": found.scores.timeline.values.astype(np.float32),
+        "motion": (found.motion.values * 255).round().astype(np.uint8),
         "psi": (found.psi.values.T[rows] * 255).round().astype(np.uint8),
     }
     return _pack(about, arrays)

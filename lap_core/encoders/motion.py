@@ -47,8 +47,9 @@ class MotionDescriber:
         by_direction = np.bincount(sectors.ravel(), speeds.ravel(), _DIRECTIONS) / speeds.size
         by_region = cv2.resize(speed.reshape(GRID[::-1]), _REGIONS, interpolation=cv2.INTER_AREA)
         parts = [top_means.ravel(), [np.abs(camera).mean()], by_direction, by_region.ravel()]
-        return np.concatenate(parts).clip(0) * (100 / FLOW_SIZE[1] / FLOW_STEP_FRAMES)  # type: ignore[no-any-return]
+        return np.asarray(np.concatenate(parts).clip(0) * (100 / FLOW_SIZE[1] / FLOW_STEP_FRAMES))
 
     def _flow(self, before: Array, after: Array) -> Array:
         flow = self._estimator.calc(before, after, None)  # type: ignore[call-overload]
-        return cv2.resize(flow, GRID, interpolation=cv2.INTER_AREA).view(np.complex64).ravel()
+        cells: Array = cv2.resize(flow, GRID, interpolation=cv2.INTER_AREA)
+        return cells.view(np.complex64).ravel()

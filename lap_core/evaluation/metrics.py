@@ -74,7 +74,7 @@ def compute_metrics(videos: Sequence[ScoredVideo], resamples: int = 200) -> Metr
     untimed = sum(video.truth is None for video in videos)
     frame_reason = _NO_TIMES if 0 < untimed == abnormal.sum() else _ONE_CLASS.format("frames")
     return Metrics(
-        **overall,  # type: ignore[arg-type]
+        **overall,
         per_class={name: counts.auc() for name, counts in class_counts.items()},
         per_class_ap={name: counts.average_precision() for name, counts in class_counts.items()},
         per_class_video_auc={name: whole.counts(rows).auc() for name, rows in classes.items()},

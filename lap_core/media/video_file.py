@@ -9,6 +9,7 @@ from typing import TypeAlias
 import av
 import numpy as np
 from av.container import InputContainer
+from av.format import Flags
 
 from lap_core.errors import UnreadableVideoError
 from lap_core.media.formats import DEMUXERS
@@ -44,7 +45,7 @@ class VideoFile:
             self._demuxer = container.format.name.split(",")[0]
             self._codec = stream.codec_context.codec.canonical_name
             self._pixel_format = first.format.name
-            self._is_raw = bool(container.format.flags & av.format.Flags.no_timestamps.value)
+            self._is_raw = Flags.no_timestamps in Flags(container.format.flags)
             recorded_rate = stream.codec_context.framerate if self._is_raw else stream.guessed_rate
             self.nominal_fps = fps or float(recorded_rate or _DEFAULT_FPS)
             self.geometry = _geometry(first, float(stream.sample_aspect_ratio or 1))
@@ -155,8 +156,9 @@ class VideoFile:
     def _record(self, packets: Iterator[Packet]) -> Iterator[tuple[int, Packet]]:
         for number, packet in enumerate(packets):
             stamp = packet.dts if packet.pts is None or self._demuxer == "avi" else packet.pts
-            timed = stamp is not None and not self._is_raw
-            self._stamps_s.append(float(stamp * packet.time_base) if timed else np.nan)
+            self._stamps_s.append(
+                np.nan if stamp is None or self._is_raw else float(stamp * packet.time_base)
+            )
             if packet.is_keyframe and packet.pos is not None:
                 self._keyframes.extend((number, packet.pos, stamp or 0))
             self._is_cut_off = packet.is_corrupt  # stays set only if this is the last packet

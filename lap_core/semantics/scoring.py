@@ -19,7 +19,7 @@ _CHUNK_ROWS = 1024
 
 # Agitation adds evidence between these speeds, in percent of the picture's height per second.
 _CALM, _VIOLENT = 0.3, 10.0
-_MOTION_WEIGHT = 0.9
+_MOTION_WEIGHT = 3.15  # log-odds
 
 _SMOOTHING_S = 1.0
 _MIDPOINT, _SLOPE = 1.3, 1.5  # of the logistic curve from evidence to score
@@ -70,8 +70,7 @@ class PromptScorer:
         chunks = [(_log_sum_exp(odds), odds.argmax(1)) for odds in self._log_odds(visual.values)]
         evidence, best_prompt = (np.concatenate(part) for part in zip(*chunks, strict=True))
         if agitation is not None:
-            speed = agitation.align(visual.spans).values.astype(np.float32)
-            evidence += _MOTION_WEIGHT * np.log((1 + speed / _CALM) / (1 + speed / _VIOLENT))
+            evidence += _MOTION_WEIGHT * motion_level(agitation).align(visual.spans).values
         shortfall = max(1, _FULL_DICTIONARY / len(self.dictionary.prompts))
         evidence += _SMALL_DICTIONARY_WEIGHT * np.log(shortfall)
         smoothed = smooth(Timeline(visual.spans, evidence), _SMOOTHING_S).values
@@ -96,6 +95,13 @@ class PromptScorer:
         for start in range(0, len(embeddings), _CHUNK_ROWS):
             logits = embeddings[start : start + _CHUNK_ROWS].astype(np.float32) @ weights
             yield logits[:, :count] - _log_sum_exp(logits[:, count:])[:, None] - offsets
+
+
+def motion_level(agitation: Timeline) -> Timeline:
+    """Agitation from 0 to 1. It saturates, so that no amount of motion outweighs a clear match."""
+    speed = agitation.values.astype(np.float32)
+    level = np.log((1 + speed / _CALM) / (1 + speed / _VIOLENT)) / np.log(_VIOLENT / _CALM)
+    return Timeline(agitation.spans, level)
 
 
 def smooth(timeline: Timeline, sigma_s: float) -> Timeline:

@@ -8,10 +8,10 @@ import numpy as np
 from lap_core.progress import SILENT, Progress
 from lap_core.semantics.dictionary import Dictionary
 from lap_core.semantics.events import Event, Scores
-from lap_core.semantics.scoring import PromptScorer
+from lap_core.semantics.scoring import PromptScorer, motion_level
 from lap_core.timeline import Spans, Timeline
 from lap_core.workflows.prompts import Prompts, choose_dictionary
-from lap_core.workflows.scorers import score_streams, scorer_for, scoring_inputs
+from lap_core.workflows.scorers import load_agitation, score_streams, scorer_for, scoring_inputs
 from lap_core.workspace import Workspace
 from lap_core.workspace.derived import fingerprint, recall, remember
 from lap_core.workspace.dictionaries import current_dictionary, save_dictionary
@@ -37,6 +37,7 @@ class Explanation:
     scores: Scores
     events: list[Event]
     psi: Timeline
+    motion: Timeline  # the other term of the score, from 0 to 1
     truth: Timeline | None
 
 
@@ -72,7 +73,8 @@ def explain(workspace: Workspace, video: Video) -> Explanation:
     scores = score_streams(scorer, workspace.root, video.streams, clock)
     psi = scorer.psi(load_stream(workspace.root, video.streams["visual"], clock))
     events = scores.events(scorer.calibration.threshold)
-    return Explanation(video, scorer, scores, events, psi, load_truth(video, clock))
+    motion = motion_level(load_agitation(workspace.root, video.streams, clock))
+    return Explanation(video, scorer, scores, events, psi, motion, load_truth(video, clock))
 
 
 def use_dictionary(

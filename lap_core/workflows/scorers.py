@@ -89,10 +89,14 @@ def scoring_inputs(dataset: Dataset, dictionary: Dictionary) -> str:
 def score_streams(
     scorer: PromptScorer, root: Path, streams: Mapping[str, Stream], clock: Spans
 ) -> Scores:
+    visual = load_stream(root, streams["visual"], clock)
+    return scorer.score(visual, load_agitation(root, streams, clock))
+
+
+def load_agitation(root: Path, streams: Mapping[str, Stream], clock: Spans) -> Timeline:
     motion = load_stream(root, streams["motion"], clock)
     rates = motion.spans.lengths / np.diff(motion.spans.seconds)
-    agitation = Timeline(motion.spans, motion.values[:, 0] * rates)  # from per frame to per second
-    return scorer.score(load_stream(root, streams["visual"], clock), agitation)
+    return Timeline(motion.spans, motion.values[:, 0] * rates)  # from per frame to per second
 
 
 def _fit(workspace: Workspace, dataset: str, settings: Json, scorer: PromptScorer) -> Calibration:

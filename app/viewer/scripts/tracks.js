@@ -61,11 +61,11 @@ export function scoreTrack(review) {
     gap: 4,
     describe: (frame) => `Score ${review.scores[review.spanOf(frame)].toFixed(2)}`,
     draw(context, view) {
-      const y = (score) => 2 + (1 - score) * (this.height - 4);
+      const y = (score) => 5 + (1 - score) * (this.height - 6);
       context.fillStyle = view.colours.panel;
       context.fillRect(0, 0, view.width, this.height);
-      context.fillStyle = `${ALARM}26`;
-      for (const event of review.events) view.fillFrames(event.start_frame, event.end_frame, this.height);
+      context.fillStyle = ALARM;
+      for (const event of review.events) view.fillFrames(event.start_frame, event.end_frame, 3);
       const curve = new Path2D();
       view.columnPeaks(review.scores).forEach((score, x) => curve.lineTo(x + 0.5, y(score)));
       const area = new Path2D(curve);
@@ -121,13 +121,19 @@ export function legendTrack() {
 
 export function promptTrack(review, row) {
   const { text, category } = review.prompts[row];
-  const values = review.matches(row);
+  return { ...heatTrack(review, text, `${text} (${category})`, review.matches(row)), isMinor: true };
+}
+
+export function motionTrack(review) {
+  return { ...heatTrack(review, "Agitated motion", "Agitated motion", review.motion), height: 14 };
+}
+
+function heatTrack(review, label, description, values) {
   return {
-    label: text,
-    isMinor: true,
+    label,
     height: 17,
     gap: 1,
-    describe: (frame) => `${text} (${category}): ${(values[review.spanOf(frame)] / 255).toFixed(2)}`,
+    describe: (frame) => `${description}: ${(values[review.spanOf(frame)] / 255).toFixed(2)}`,
     draw(context, view) {
       const ramp = heatRamp(view.colours.scheme);
       const peaks = view.columnPeaks(values);

@@ -87,6 +87,7 @@ class Viewer {
         this.filmstrip,
         tracks.scoreTrack(review),
         ...(review.truth ? [tracks.truthTrack(review)] : []),
+        tracks.motionTrack(review),
         tracks.legendTrack(),
         ...Array.from({ length: rows }, (_, row) => tracks.promptTrack(review, row)),
       ],
@@ -137,7 +138,7 @@ class Viewer {
     tooltip.querySelector("span").textContent = isOnLabel ? "" : `${when} · frame ${frame}`;
     this.#drawHovered();
     tooltip.style.left = `${clamp(event.clientX - tooltip.offsetWidth / 2, 4, innerWidth - tooltip.offsetWidth - 4)}px`;
-    tooltip.style.top = `${Math.max(4, event.clientY - tooltip.offsetHeight - 16)}px`;
+    tooltip.style.top = `${Math.max(4, this.$(".timeline").getBoundingClientRect().top - tooltip.offsetHeight - 2)}px`;
     this.#afterRest("stills", () => this.#fetchStills());
   }
 

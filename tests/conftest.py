@@ -1,0 +1,56 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from lap_core.workspace import Workspace
+from tests import tiny_models
+from tests.support import REPOSITORY, program, unavailable
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_folders(tmp_path_factory):
+    """Tests never touch the user's workspace, cache or settings. Downloaded models are shared."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("LAP_")]:
+            if name != "LAP_TEST_DATA":
+                patch.delenv(name)
+        patch.setenv("LAP_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("LAP_WORKSPACE", str(tmp_path_factory.mktemp("default") / "workspace"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(os.environ.get("LAP_TEST_DATA") or REPOSITORY.parent / "shared")
+    if not (folder / "data").is_dir():
+        unavailable(f"the test data is not in {folder}; set LAP_TEST_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def awkward_videos(shared, tmp_path_factory):
+    """Numbered frames in the forms that cameras and editors write; see `expected.json` there."""
+    program("ffmpeg")
+    folder = tmp_path_factory.mktemp("awkward")
+    subprocess.run([sys.executable, shared / "tools/make_awkward_videos.py", folder], check=True)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    return str(tiny_models.save_siglip(tmp_path_factory.mktemp("tiny-siglip")))
+
+
+@pytest.fixture
+def workspace(tmp_path, tiny_encoder, monkeypatch):
+    """An empty workspace whose default encoder is the tiny one."""
+    monkeypatch.setenv("LAP_ENCODER", tiny_encoder)
+    monkeypatch.setenv("LAP_WORKSPACE", str(tmp_path / "workspace"))
+    return Workspace()
