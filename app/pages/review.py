@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 
 import streamlit as st
+from lap_core.workflows.scorers import scoring_inputs
 
 from lap_core.workflows.library import Summary, rank
-from lap_core.workflows.scorers import scoring_inputs
 from lap_core.workspace.derived import fingerprint
 from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.tables import Video

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from lap_core.cli import footage, prompts, quality, serve
+from lap_core.cli import footage, learning, models, prompts, quality, serve
 from lap_core.errors import LapError
 
 app = typer.Typer(
@@ -19,11 +19,16 @@ for command in (
     serve.ui,
     footage.score,
     footage.add,
+    footage.import_,
     footage.videos,
     quality.calibrate,
+    learning.caption,
+    learning.train,
     quality.evaluate,
+    learning.experiment,
 ):
-    app.command()(command)
+    app.command(command.__name__.rstrip("_"))(command)
+app.add_typer(models.app, name="models")
 app.add_typer(prompts.app, name="prompts")
 
 

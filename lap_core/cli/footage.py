@@ -11,6 +11,8 @@ from lap_core.cli.terminal import TerminalProgress, finish, print_json, print_ta
 from lap_core.wording import clock_time, counted
 
 if TYPE_CHECKING:
+    from lap_core.workflows.add import AddReport
+    from lap_core.workspace import Workspace
     from lap_core.workspace.tables import Video
 
 _SHOWN_AFTER_ADDING = 10
@@ -19,6 +21,7 @@ _SHOWN_AFTER_ADDING = 10
 def score(
     videos: Annotated[list[Path], Argument(metavar="VIDEO...", help="Video files or folders.")],
     prompts: options.PromptsFile = None,
+    model: options.ModelName = None,
     encoder: options.EncoderName = None,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
@@ -31,6 +34,7 @@ def score(
         report = lap_core.score(
             videos,
             prompts=prompts,
+            model=model,
             workspace=lap_core.Workspace.if_present(workspace),
             encoder=encoder,
             compute=lap_core.Compute(device, precision),
@@ -70,8 +74,6 @@ def add(
     """Add videos or a dataset folder, and run the fast pass."""
     if preview:
         return _preview(paths, pattern, as_json)
-    from lap_core.workflows.library import rank
-
     opened = lap_core.Workspace(workspace)
     with TerminalProgress() as progress:
         report = lap_core.add(
@@ -84,21 +86,46 @@ def add(
             every_snippet=every_snippet,
             progress=progress,
         )
-        ranked = rank(opened, report.videos, progress)
-    if as_json:
-        added = [_describe(video) for video in report.videos]
-        print_json({"videos": added, "problems": report.problems, "notes": report.notes})
-    elif ranked:
-        say(f"Added {counted(len(ranked), 'video')} to '{dataset}'. The highest scores:")
-        print_table(
-            ("Video", "Label", "Peak", "At", "Prompt"),
-            (
-                (s.video.name, s.video.label, f"{p.score:.2f}", clock_time(p.start_s), p.prompt)
-                for s, p in ((summary, summary.peak) for summary in ranked[:_SHOWN_AFTER_ADDING])
+    return _report(opened, report, dataset, as_json)
+
+
+def import_(
+    benchmark: Annotated[
+        str, Argument(metavar="FORMAT", help="ucf-crime, xd-violence, tad or shanghaitech.")
+    ],
+    root: Annotated[Path, Argument(help="The folder with the benchmark's lists and files.")],
+    dataset: options.DatasetName,
+    features: Annotated[
+        Path | None, Option(metavar="DIR", help="Published .npy features, if not under ROOT.")
+    ] = None,
+    stream: Annotated[str | None, Option(metavar="NAME", help="A name for those features.")] = None,
+    features_encoder: Annotated[
+        str | None, Option(metavar="NAME", help="The model that made them.")
+    ] = None,
+    encoder: options.EncoderName = None,
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
+    every_snippet: options.EverySnippet = False,
+    workspace: options.WorkspaceDir = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Add a benchmark in its own layout, with its videos, its published features or both."""
+    opened = lap_core.Workspace(workspace)
+    with TerminalProgress() as progress:
+        report = lap_core.import_benchmark(
+            opened,
+            benchmark,
+            root,
+            dataset,
+            features=features,
+            stream=stream,
+            features_encoder=features_encoder,
+            fast_pass=lap_core.FastPass(
+                encoder, lap_core.Compute(device, precision), every_snippet
             ),
+            progress=progress,
         )
-        say("Run `lap ui` to review them.")
-    return finish(report.problems, report.notes)
+    _report(opened, report, dataset, as_json)
 
 
 def videos(
@@ -119,9 +146,31 @@ def videos(
         say("No videos yet. Add some with `lap add PATH --dataset NAME`.")
 
 
+def _report(workspace: "Workspace", report: "AddReport", dataset: str, as_json: bool) -> None:
+    from lap_core.workflows.library import rank
+
+    # Ranking captions would load a model, and importing them should not.
+    ranked = rank(workspace, [video for video in report.videos if video.source])
+    if as_json:
+        added = [_describe(video) for video in report.videos]
+        print_json({"videos": added, "problems": report.problems, "notes": report.notes})
+    elif report.videos:
+        say(f"Added {counted(len(report.videos), 'video')} to '{dataset}'. `lap ui` shows them.")
+    if ranked and not as_json:
+        print_table(
+            ("Highest scores", "Label", "Peak", "At", "Prompt"),
+            (
+                (s.video.name, s.video.label, f"{p.score:.2f}", clock_time(p.start_s), p.prompt)
+                for s, p in ((summary, summary.peak) for summary in ranked[:_SHOWN_AFTER_ADDING])
+            ),
+        )
+    finish(report.problems, report.notes)
+
+
 def _describe(video: "Video") -> dict[str, object]:
     columns = ("id", "name", "path", "frames", "label", "split", "scene", "start_time", "damage")
     about = {"dataset": video.dataset.name, "duration_s": round(video.duration_s, 6)}
+    about |= {"streams": sorted(video.streams), "has_captions": bool(video.captions)}
     return {column: getattr(video, column) for column in columns} | about
 
 

@@ -17,6 +17,7 @@ PromptsFile = Annotated[
         "--prompts", metavar="FILE", help="A YAML or text dictionary, or a built-in one's name."
     ),
 ]
+ModelName = Annotated[str | None, Option("--model", metavar="NAME", help="A trained model.")]
 EncoderName = Annotated[
     str | None,
     Option("--encoder", metavar="NAME", help="A CLIP-like model, by name or folder (LAP_ENCODER)."),

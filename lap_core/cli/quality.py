@@ -1,6 +1,7 @@
 """Commands that calibrate and measure."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -52,14 +53,23 @@ def calibrate(
 
 def evaluate(
     dataset: options.DatasetName,
+    model: options.ModelName = None,
+    scores: Annotated[Path | None, Option(metavar="DIR", help="Another method's scores.")] = None,
     prompts: options.PromptsFile = None,
+    psi: Annotated[str | None, Option(help="Match prompts with pictures or captions.")] = None,
     workspace: options.WorkspaceDir = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Evaluate on the test split."""
+    """Evaluate on the test split: a model, a folder of scores, or else the dictionary alone."""
     with TerminalProgress() as progress:
         result = lap_core.evaluate(
-            lap_core.Workspace(workspace), dataset, prompts=prompts, progress=progress
+            lap_core.Workspace(workspace),
+            dataset,
+            model=model,
+            scores=scores,
+            prompts=prompts,
+            psi=psi,
+            progress=progress,
         )
     if as_json:
         print_json(result.to_json())

@@ -2,35 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
 
 from lap_core.datasets.annotation import Annotation
+from lap_core.datasets.entries import Entry, Listing
 from lap_core.datasets.labels_file import LabelRow, merge_rows, read_labels
 from lap_core.datasets.names import NameIndex, NamePattern, labels_from_folders
+from lap_core.datasets.side_files import attach_side_files
 from lap_core.errors import LapError
 from lap_core.media.formats import VIDEO_SUFFIXES, numbered_images
-
-
-@dataclass(frozen=True)
-class Entry:
-    path: str  # relative to the folder that was given, with forward slashes
-    source: Path
-    annotation: Annotation
-
-
-@dataclass
-class Listing:
-    entries: list[Entry] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)  # what could not be taken in
-    notes: list[str] = field(default_factory=list)  # what was inferred
+from lap_core.wording import counted
 
 
 def find_videos(
-    paths: Iterable[Path | str], pattern: str | None = None, *, with_labels: bool = True
+    paths: Iterable[Path | str], pattern: str | None = None, *, footage_only: bool = False
 ) -> Listing:
     """Nothing is decoded. Columns of `labels.csv` overrule the file-name `pattern`."""
-    name_pattern = NamePattern(pattern) if pattern else None
     listing = Listing()
     entries: dict[Path, Entry] = {}
     for given in paths:
@@ -38,39 +26,24 @@ def find_videos(
         if not path.exists():
             listing.problems.append(f"There is no file or folder {given}.")
             continue
+        if path.name.casefold() == "labels.csv":
+            path = path.parent
         # A link to a video keeps its own name; only the folders above it are resolved.
         path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
-        for entry in _entries(path, listing, with_labels):
-            from_name = name_pattern.read(entry.source) if name_pattern else Annotation()
-            annotation = entry.annotation.over(from_name)
-            entries.setdefault(entry.source, Entry(entry.path, entry.source, annotation))
+        found = _entries(path, listing, footage_only)
+        if not found:
+            listing.problems.append(f"The folder {path} holds no videos and no numbered images.")
+        for entry in found:
+            entries.setdefault(entry.source or path / entry.path, entry)
+    if pattern:
+        entries = _with_pattern(entries, NamePattern(pattern), listing)
     listing.entries = list(entries.values())
-    if name_pattern and (misses := [s for s in entries if not name_pattern.read(s).stated()]):
-        listing.notes.append(f"The pattern does not fit {len(misses)} names, such as {misses[0]}.")
     return listing
 
 
-def _entries(path: Path, listing: Listing, with_labels: bool) -> list[Entry]:
-    if path.is_file() and path.name.casefold() == "labels.csv":
-        path = path.parent
-    sources = list(_footage(path, listing, set())) if path.is_dir() else [path]
-    is_one_video = sources == [path]
-    root = path.parent if is_one_video else path
-    found = {source.relative_to(root).as_posix(): source for source in sources}
-    if not found:
-        listing.problems.append(f"The folder {path} holds no videos and no numbered images.")
-    if not found or not with_labels:
-        return [Entry(*item, Annotation()) for item in found.items()]
-    if labels_file := next(root.glob("[Ll][Aa][Bb][Ee][Ll][Ss].[Cc][Ss][Vv]"), None):
-        annotations = _from_labels_file(labels_file, list(found), listing, is_one_video)
-        return [Entry(name, found[name], annotations.get(name, Annotation())) for name in found]
-    guessed = labels_from_folders(list(found), root.name)
-    if labels := sorted({each.label for each in guessed if each.label}):
-        listing.notes.append(f"Labels come from the folder names: {', '.join(labels)}.")
-    return [Entry(*item, each) for item, each in zip(found.items(), guessed, strict=True)]
-
-
-def _footage(folder: Path, listing: Listing, seen: set[Path]) -> Iterator[Path]:
+def footage_under(folder: Path, listing: Listing, seen: set[Path] | None = None) -> Iterator[Path]:
+    """Video files and folders of numbered images."""
+    seen = set() if seen is None else seen
     if folder.resolve() in seen:  # a link that leads back up
         return
     seen.add(folder.resolve())
@@ -82,7 +55,7 @@ def _footage(folder: Path, listing: Listing, seen: set[Path]) -> Iterator[Path]:
     holds_videos = False
     for child in children:
         if child.is_dir():
-            inside = list(_footage(child, listing, seen))
+            inside = list(footage_under(child, listing, seen))
         else:
             inside = [child] if child.suffix.lower() in VIDEO_SUFFIXES else []
         holds_videos |= bool(inside)
@@ -92,10 +65,31 @@ def _footage(folder: Path, listing: Listing, seen: set[Path]) -> Iterator[Path]:
         yield folder
 
 
+def _entries(path: Path, listing: Listing, footage_only: bool) -> list[Entry]:
+    sources = list(footage_under(path, listing)) if path.is_dir() else [path]
+    is_one_video = sources == [path]
+    root = path.parent if is_one_video else path
+    names = (source.relative_to(root).as_posix() for source in sources)
+    entries = {name: Entry(name, source) for name, source in zip(names, sources, strict=True)}
+    if footage_only:
+        return list(entries.values())
+    if not is_one_video:
+        entries = attach_side_files(root, entries)
+    if labels_file := next(root.glob("[Ll][Aa][Bb][Ee][Ll][Ss].[Cc][Ss][Vv]"), None):
+        annotations = _from_labels_file(labels_file, entries, listing, is_one_video)
+    else:
+        annotations = dict(zip(entries, labels_from_folders(list(entries), root.name), strict=True))
+        if labels := sorted({each.label for each in annotations.values() if each.label}):
+            listing.notes.append(f"Labels come from the folder names: {', '.join(labels)}.")
+    for name, annotation in annotations.items():
+        entries[name] = replace(entries.get(name, Entry(name, None)), annotation=annotation)
+    return list(entries.values())
+
+
 def _from_labels_file(
-    file: Path, paths: list[str], listing: Listing, is_one_video: bool
+    file: Path, entries: dict[str, Entry], listing: Listing, is_one_video: bool
 ) -> dict[str, Annotation]:
-    index = NameIndex(paths)
+    index = NameIndex(entries)
     rows_of: dict[str, list[LabelRow]] = defaultdict(list)
     for row in read_labels(file):
         matches = index.find(row.video)
@@ -106,11 +100,29 @@ def _from_labels_file(
             )
         if matches:
             rows_of[matches[0]].append(row)
-        elif not is_one_video:
+        elif is_one_video:
+            continue
+        elif row.annotation.frames or row.video in rows_of or not entries:
+            rows_of[row.video].append(row)  # truth alone, to evaluate another method's scores
+        else:
             listing.problems.append(
                 f"{file}, line {row.line}: the folder has no video '{row.video}'. Check its "
                 "spelling; a spreadsheet may have dropped leading zeros."
             )
-    if (unlisted := len(paths) - len(rows_of)) and not is_one_video:
-        listing.notes.append(f"{unlisted} videos have no row in {file.name} and are unlabelled.")
+    if (unlisted := entries.keys() - rows_of.keys()) and not is_one_video:
+        listing.notes.append(f"{file.name} has no row for {counted(len(unlisted), 'video')}.")
     return {path: merge_rows(rows, file) for path, rows in rows_of.items()}
+
+
+def _with_pattern(
+    entries: dict[Path, Entry], pattern: NamePattern, listing: Listing
+) -> dict[Path, Entry]:
+    read = {path: pattern.read(path) for path in entries}
+    if misses := [path for path, annotation in read.items() if not annotation.stated()]:
+        listing.notes.append(
+            f"The pattern does not fit {counted(len(misses), 'name')}, such as {misses[0].name}."
+        )
+    return {
+        path: replace(entry, annotation=entry.annotation.over(read[path]))
+        for path, entry in entries.items()
+    }

@@ -1,5 +1,6 @@
 """The kinds of job: how each is queued, and the workflow that it runs."""
 
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from lap_core.errors import LapError
 from lap_core.jobs.queue import Lane, submit
 from lap_core.progress import Progress
 from lap_core.wording import counted
-from lap_core.workflows.add import AddReport, add, check_dataset_name
+from lap_core.workflows.add import AddReport, add, check_name
 from lap_core.workflows.demo import add_real_samples, add_synthetic_demo
 from lap_core.workspace import Workspace
 from lap_core.workspace.tables import Job, Json
@@ -19,11 +20,10 @@ _SHORT_ADD_BYTES = 50_000_000
 def queue_add(
     workspace: Workspace, paths: Sequence[Path], dataset: str, pattern: str | None = None
 ) -> Job:
-    check_dataset_name(dataset)
+    check_name(dataset, "dataset")
     sources = [entry.source for entry in find_videos(paths, pattern).entries]
-    is_short = all(map(Path.is_file, sources)) and (
-        sum(source.stat().st_size for source in sources) < _SHORT_ADD_BYTES
-    )
+    sizes = (each.stat().st_size if each and each.is_file() else math.inf for each in sources)
+    is_short = sum(sizes) < _SHORT_ADD_BYTES
     absolute = [str(path.expanduser().absolute()) for path in paths]
     arguments = {"paths": absolute, "dataset": dataset, "pattern": pattern}
     title = f"Adding {counted(len(sources), 'video')} to {dataset}"

@@ -2,118 +2,168 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import ClassVar
 
 import numpy as np
 
+from lap_core.encoders.vectors import unit
 from lap_core.semantics.dictionary import Dictionary, normal_reference
 from lap_core.semantics.events import Scores
 from lap_core.timeline import Array, Timeline
 
+Embed = Callable[[Sequence[str]], Array]
+
 METHOD_VERSION = 1  # raise when scores change, so that stored summaries are made again
+SHIPPED_THRESHOLD = 0.5
 
-_SHARPNESS = 40.0  # log-odds per unit of cosine
-_WORDINGS = ("{}", "CCTV footage: {}")
 _CHUNK_ROWS = 1024
-
 # Agitation adds evidence between these speeds, in percent of the picture's height per second.
 _CALM, _VIOLENT = 0.3, 10.0
 _MOTION_WEIGHT = 3.15  # log-odds
-
-_SMOOTHING_S = 1.0
-_MIDPOINT, _SLOPE = 1.3, 1.5  # of the logistic curve from evidence to score
-# Fewer prompts gather less chance evidence, so the midpoint of a small dictionary is lower.
-_FULL_DICTIONARY, _SMALL_DICTIONARY_WEIGHT = 30, 0.7
-_PSI_MIDPOINT, _PSI_SLOPE = -2.5, 1.5
+_FULL_DICTIONARY = 30
 
 
-@dataclass(frozen=True)
-class Calibration:
-    """How matches become scores and events. The default is the shipped one."""
+class PromptScorer(ABC):
+    """Scores unit-length embeddings by how much better a prompt fits them than normal life does.
 
-    name: str = "shipped"
-    threshold: float = 0.5
-    prompt_offsets: list[float] = field(default_factory=list)  # log-odds, one per prompt
+    A subclass is built from a dictionary, its encoder, and optionally a sample of embeddings of
+    normal footage, which gives it that footage's calibration in place of the shipped one.
+    """
 
-
-@dataclass(frozen=True, eq=False)
-class PromptScorer:
-    """Scores unit-length picture embeddings by how much better a prompt fits than normal life."""
+    smoothing_s: ClassVar[float]
+    # Midpoint and slope of the logistic curves from log-odds to Ψ, and from evidence to score.
+    psi_curve: ClassVar[tuple[float, float]]
+    score_curve: ClassVar[tuple[float, float]]
 
     dictionary: Dictionary
-    sentence_vectors: Array  # (P + R, D): the prompts, then the normal sentences
-    calibration: Calibration = field(default_factory=Calibration)
+    prompt_vectors: Array  # (P, D)
 
-    @classmethod
-    def embed(
-        cls, dictionary: Dictionary, embed_sentences: Callable[[Sequence[str]], Array]
-    ) -> PromptScorer:
-        # A user who looks for something everyday must not compete with the same sentence.
-        wanted = {text.casefold().rstrip(".") for text in dictionary.texts}
-        reference = [text for text in normal_reference() if text.casefold() not in wanted]
-        sentences = [*dictionary.texts, *dictionary.normal, *reference]
-        worded = embed_sentences([form.format(text) for form in _WORDINGS for text in sentences])
-        vectors = worded.reshape(len(_WORDINGS), len(sentences), -1).sum(axis=0)
-        return cls(dictionary, vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+    @abstractmethod
+    def __init__(
+        self, dictionary: Dictionary, embed: Embed, normal: Array | None = None
+    ) -> None: ...
 
-    def psi(self, visual: Timeline) -> Timeline:
-        """The calibrated prompt matrix, from 0 to 1 (after LAP eq. 7). Shapes: (N, D) -> (N, P)."""
+    @abstractmethod
+    def log_odds(self, embeddings: Array) -> Array:
+        """How far each prompt stands out. Shapes: fp32 (n, D) -> (n, P)."""
+
+    def psi(self, embeddings: Timeline) -> Timeline:
+        """The calibrated prompt matrix, from 0 to 1. Shapes: (N, D) -> (N, P)."""
         chunks = [
-            _logistic(_PSI_SLOPE * (odds - _PSI_MIDPOINT)).astype(np.float16)
-            for odds in self._log_odds(visual.values)
+            _logistic(self.log_odds(rows), *self.psi_curve).astype(np.float16)
+            for rows in _chunks(embeddings.values)
         ]
-        return Timeline(visual.spans, np.concatenate(chunks))
+        return Timeline(embeddings.spans, np.concatenate(chunks))
 
-    def score(self, visual: Timeline, agitation: Timeline | None = None) -> Scores:
+    def anomaly_vector(self, embeddings: Timeline, *, calibrated: bool) -> Timeline:
+        """c, each row's best match: in Ψ, or else in the raw cosines of LAP eq. 7."""
+
+        def best(rows: Array) -> Array:
+            if calibrated:
+                return _logistic(self.log_odds(rows).max(axis=1), *self.psi_curve)
+            return np.asarray((rows @ self.prompt_vectors.T).max(axis=1))
+
+        return Timeline(embeddings.spans, np.concatenate([*map(best, _chunks(embeddings.values))]))
+
+    def score(self, embeddings: Timeline, motion: Timeline | None = None) -> Scores:
         """Odds add up over prompts, so other prompts do not dilute the one that matches."""
-        chunks = [(_log_sum_exp(odds), odds.argmax(1)) for odds in self._log_odds(visual.values)]
+        odds = map(self.log_odds, _chunks(embeddings.values))
+        chunks = [(_log_sum_exp(each), each.argmax(axis=1)) for each in odds]
         evidence, best_prompt = (np.concatenate(part) for part in zip(*chunks, strict=True))
-        if agitation is not None:
-            evidence += _MOTION_WEIGHT * motion_level(agitation).align(visual.spans).values
-        shortfall = max(1, _FULL_DICTIONARY / len(self.dictionary.prompts))
-        evidence += _SMALL_DICTIONARY_WEIGHT * np.log(shortfall)
-        smoothed = smooth(Timeline(visual.spans, evidence), _SMOOTHING_S).values
-        scores = Timeline(visual.spans, _logistic(_SLOPE * (smoothed - _MIDPOINT)))
+        if motion is not None:
+            evidence += _MOTION_WEIGHT * motion_level(motion).align(embeddings.spans).values
+        # Fewer prompts gather less chance evidence, so a small dictionary needs less.
+        evidence += 0.7 * np.log(max(1, _FULL_DICTIONARY / len(self.dictionary.prompts)))
+        smoothed = smooth(Timeline(embeddings.spans, evidence), self.smoothing_s).values
+        scores = Timeline(embeddings.spans, _logistic(smoothed, *self.score_curve))
         return Scores(scores, best_prompt, self.dictionary.prompts)
 
-    def prompt_offsets(self, normal_footage: Iterable[Timeline]) -> list[float]:
-        """How far each prompt matches this normal footage better than the typical prompt does."""
-        unadjusted = replace(self, calibration=Calibration())
-        totals = [
-            np.concatenate(list(unadjusted._log_odds(visual.values))).mean(axis=0)
-            for visual in normal_footage
-        ]
-        usual = np.mean(totals, axis=0)
-        return [float(offset) for offset in usual - np.median(usual)]
-
-    def _log_odds(self, embeddings: Array) -> Iterator[Array]:
-        """Each prompt against all normal sentences, in chunks. Shapes: (n, D) -> (n, P)."""
-        count = len(self.dictionary.prompts)
-        offsets = np.array(self.calibration.prompt_offsets or [0], np.float32)
-        weights = _SHARPNESS * self.sentence_vectors.T
-        for start in range(0, len(embeddings), _CHUNK_ROWS):
-            logits = embeddings[start : start + _CHUNK_ROWS].astype(np.float32) @ weights
-            yield logits[:, :count] - _log_sum_exp(logits[:, count:])[:, None] - offsets
+    def _sentences(self) -> list[str]:
+        """The prompts, then what is normal. Nobody's prompt competes with the same sentence."""
+        wanted = {text.casefold().rstrip(".") for text in self.dictionary.texts}
+        reference = [text for text in normal_reference() if text.casefold() not in wanted]
+        return [*self.dictionary.texts, *self.dictionary.normal, *reference]
 
 
-def motion_level(agitation: Timeline) -> Timeline:
+class PictureScorer(PromptScorer):
+    """A softmax over sentences: each prompt against all the normal ones."""
+
+    smoothing_s = 1.0
+    psi_curve = (-2.5, 1.5)
+    score_curve = (1.3, 1.5)
+    sharpness = 40.0  # log-odds per unit of cosine
+    wordings = ("{}", "CCTV footage: {}")
+
+    def __init__(self, dictionary: Dictionary, embed: Embed, normal: Array | None = None) -> None:
+        self.dictionary = dictionary
+        sentences = self._sentences()
+        worded = embed([wording.format(text) for wording in self.wordings for text in sentences])
+        vectors = unit(worded.reshape(len(self.wordings), len(sentences), -1).sum(axis=0))
+        self.prompt_vectors = vectors[: len(dictionary.prompts)]
+        self._weights = self.sharpness * vectors.T
+        self._offsets = np.zeros(len(dictionary.prompts), np.float32)
+        if normal is not None:  # handicap the prompts that fit this site's ordinary days best
+            usual = self.log_odds(unit(normal)).mean(axis=0)
+            self._offsets = usual - np.median(usual)
+
+    def log_odds(self, embeddings: Array) -> Array:
+        prompts, normal = np.split(embeddings @ self._weights, [len(self._offsets)], axis=1)
+        return np.asarray(prompts - _log_sum_exp(normal)[:, None] - self._offsets)
+
+
+class CaptionScorer(PromptScorer):
+    """Whitened matches: what normal captions differ in, such as the place, counts for little."""
+
+    smoothing_s = 2.0
+    psi_curve = (2.5, 1.5)
+    score_curve = (5.0, 1.5)
+    shrinkage = 1.0
+    sharpness = 1.0  # log-odds per standard deviation
+
+    def __init__(self, dictionary: Dictionary, embed: Embed, normal: Array | None = None) -> None:
+        self.dictionary = dictionary
+        self.prompt_vectors, reference = np.split(
+            embed(self._sentences()), [len(dictionary.prompts)]
+        )
+        if normal is not None:
+            reference = np.concatenate([reference, unit(normal)])
+        self._centre = reference.mean(axis=0)
+        covariance = np.cov(reference, rowvar=False)
+        covariance += self.shrinkage * covariance.diagonal().mean() * np.eye(len(covariance))
+        directions = np.linalg.solve(covariance, (self.prompt_vectors - self._centre).T)
+        spread = np.sqrt((directions * (covariance @ directions)).sum(axis=0))
+        self._weights = (self.sharpness * directions / spread).astype(np.float32)
+
+    def log_odds(self, embeddings: Array) -> Array:
+        return np.asarray((embeddings - self._centre) @ self._weights)
+
+
+def motion_level(motion: Timeline) -> Timeline:
     """Agitation from 0 to 1. It saturates, so that no amount of motion outweighs a clear match."""
-    speed = agitation.values.astype(np.float32)
+    speed = motion.values[:, 0].astype(np.float32)
     level = np.log((1 + speed / _CALM) / (1 + speed / _VIOLENT)) / np.log(_VIOLENT / _CALM)
-    return Timeline(agitation.spans, level)
+    return Timeline(motion.spans, level)
 
 
 def smooth(timeline: Timeline, sigma_s: float) -> Timeline:
     """A Gaussian mean over time. Near the ends it covers only the video, so they get no bias."""
-    sigma = min(sigma_s / float(np.median(np.diff(timeline.spans.seconds))), len(timeline))
+    lengths = timeline.spans.lengths
+    step_s = float(np.median(np.diff(timeline.spans.seconds)))
+    sigma = min(sigma_s / step_s, len(timeline))
     radius = int(np.ceil(3 * sigma))
     kernel = np.exp(-0.5 * np.square(np.arange(-radius, radius + 1) / sigma))
     total, weight = (
         np.convolve(values, kernel)[radius:-radius]
-        for values in (timeline.values * timeline.spans.lengths, timeline.spans.lengths)
+        for values in (timeline.values * lengths, lengths)
     )
     return Timeline(timeline.spans, total / weight)
+
+
+def _chunks(embeddings: Array) -> Iterator[Array]:
+    for start in range(0, len(embeddings), _CHUNK_ROWS):
+        yield unit(embeddings[start : start + _CHUNK_ROWS])
 
 
 def _log_sum_exp(logits: Array) -> Array:
@@ -121,5 +171,5 @@ def _log_sum_exp(logits: Array) -> Array:
     return np.asarray(highest + np.log(np.exp(logits - highest[:, None]).sum(axis=1)))
 
 
-def _logistic(values: Array) -> Array:
-    return np.asarray(1 / (1 + np.exp(-values)))
+def _logistic(values: Array, midpoint: float, slope: float) -> Array:
+    return np.asarray(1 / (1 + np.exp(slope * (midpoint - values))))

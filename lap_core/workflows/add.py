@@ -1,24 +1,45 @@
 """Adds footage to a dataset."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lap_core.datasets.annotation import frame_range
-from lap_core.datasets.folder import Entry, find_videos
+from lap_core.datasets.benchmarks import read_benchmark
+from lap_core.datasets.entries import Entry, Listing
+from lap_core.datasets.folder import find_videos
 from lap_core.encoders.compute import Compute
 from lap_core.encoders.image_text import ImageTextEncoder, open_encoder
 from lap_core.errors import LapError
 from lap_core.progress import SILENT, Progress
+from lap_core.timeline import SNIPPET_FRAMES
+from lap_core.wording import counted
 from lap_core.workflows.analyse import Analyser
 from lap_core.workflows.batch import analyse_all
-from lap_core.workflows.scorers import encoder_of, prompt_scorer
+from lap_core.workflows.imported import Importer
+from lap_core.workflows.matching import encoder_of, picture_scorer
 from lap_core.workspace import Workspace
 from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.tables import Video
-from lap_core.workspace.timelines import load_index
-from lap_core.workspace.videos import Content, fill_splits, list_videos, record_video, sample_video
+from lap_core.workspace.videos import (
+    Content,
+    dataset_videos,
+    embedded_video,
+    fill_splits,
+    joined_video,
+    list_videos,
+    record_videos,
+)
+
+_ENTRIES_PER_COMMIT = 100
+
+
+@dataclass(frozen=True)
+class FastPass:
+    encoder: str | None = None
+    compute: Compute | None = None
+    every_snippet: bool = False
 
 
 @dataclass
@@ -44,35 +65,122 @@ def add(
 
     `pattern` reads camera and start from file names, as in `{camera}_%Y-%m-%d_%H-%M-%S`.
     """
-    check_dataset_name(dataset)
     listing = find_videos(paths, pattern)
-    report = AddReport(problems=listing.problems, notes=listing.notes)
-    if not listing.entries:
-        return report
-    model = prepare_encoder(workspace, dataset, encoder, compute, progress)
-    analyser = Analyser(workspace.root, model, every_snippet)
-    with closing(analyse_all(analyser, listing.entries, progress)) as outcomes:
-        for entry, content in outcomes:
-            if isinstance(content, LapError):
-                report.problems.append(str(content))
-            elif misfit := _misfit(workspace, entry, content):
-                report.problems.append(misfit)
-            else:
-                report.videos.append(record_video(workspace, dataset, entry, content))
-                if content.damage:
-                    report.notes.append(f"{entry.path} is {content.damage}.")
-    if report.videos and assign_splits and (count := fill_splits(workspace, dataset)):
-        report.notes.append(f"{count} labelled videos had no split and were given one.")
+    options = FastPass(encoder, compute, every_snippet)
+    return add_listing(workspace, listing, dataset, options, assign_splits, progress)
+
+
+def import_benchmark(
+    workspace: Workspace,
+    benchmark: str,
+    root: Path | str,
+    dataset: str,
+    *,
+    features: Path | None = None,
+    stream: str | None = None,
+    features_encoder: str | None = None,
+    fast_pass: FastPass | None = None,
+    progress: Progress = SILENT,
+) -> AddReport:
+    """Add a benchmark in its own layout. Features also join videos that were added earlier."""
+    listing = read_benchmark(benchmark, Path(root), features, stream, features_encoder)
+    return add_listing(workspace, listing, dataset, fast_pass or FastPass(), True, progress)
+
+
+def add_listing(
+    workspace: Workspace,
+    listing: Listing,
+    dataset: str,
+    fast_pass: FastPass,
+    assign_splits: bool,
+    progress: Progress,
+) -> AddReport:
+    check_name(dataset, "dataset")
+    intake = _Intake(workspace, dataset, listing)
+    if with_footage := [entry for entry in listing.entries if entry.source]:
+        encoder = prepare_encoder(
+            workspace, dataset, fast_pass.encoder, fast_pass.compute, progress
+        )
+        analyser = Analyser(workspace.root, encoder, fast_pass.every_snippet)
+        with closing(analyse_all(analyser, with_footage, progress)) as outcomes:
+            for entry, content in outcomes:
+                if isinstance(content, LapError):
+                    listing.problems.append(str(content))
+                else:
+                    intake.take([(entry, content)])
+    if without := [entry for entry in listing.entries if not entry.source]:
+        progress.begin(f"Importing {counted(len(without), 'video')}", len(without))
+        for start in range(0, len(without), _ENTRIES_PER_COMMIT):
+            chunk = without[start : start + _ENTRIES_PER_COMMIT]
+            intake.take([(entry, intake.earlier_footage(entry)) for entry in chunk])
+            progress.advance(len(chunk))
+    if intake.added and assign_splits and (count := fill_splits(workspace, dataset)):
+        listing.notes.append(f"A split was chosen for {counted(count, 'labelled video')}.")
     # Names and splits may have changed as later videos arrived.
-    added = {video.id for video in report.videos}
-    report.videos = [v for v in list_videos(workspace, dataset) if v.id in added] if added else []
-    return report
+    videos = list_videos(workspace, dataset) if intake.added else []
+    return AddReport([v for v in videos if v.id in intake.added], listing.problems, listing.notes)
 
 
-def check_dataset_name(name: str) -> None:
+class _Intake:
+    """Checks each video against its truth and side files, and records those that pass."""
+
+    def __init__(self, workspace: Workspace, dataset: str, listing: Listing) -> None:
+        self._workspace, self._dataset, self._listing = workspace, dataset, listing
+        has_side_files = any(entry.features or not entry.source for entry in listing.entries)
+        earlier = dataset_videos(workspace, dataset) if has_side_files else []
+        self._importer = Importer(workspace.root, earlier, listing.entries)
+        self._earlier: dict[str, list[Video]] = defaultdict(list)
+        for video in earlier:
+            self._earlier[video.stem].append(video)
+        self.added: set[int] = set()
+
+    def earlier_footage(self, entry: Entry) -> Content | None:
+        """What is known of the video that this entry only adds features, captions or labels to."""
+        video = joined_video(self._earlier[entry.stem], entry)
+        if video is None or (not video.source and entry.annotation.frames):
+            return None
+        computed = {name: each for name, each in video.streams.items() if "rows" not in each}
+        return Content(
+            video.content_key, video.frames, video.duration_s, None, computed, fps=video.fps
+        )
+
+    def take(self, found: list[tuple[Entry, Content | None]]) -> None:
+        passed = []
+        for entry, footage in found:
+            try:
+                content = self._importer.content(entry, footage)
+                self._check_truth(entry, content)
+            except LapError as error:
+                self._listing.problems.append(str(error))
+                continue
+            passed.append((entry, content))
+            if content.damage:
+                self._listing.notes.append(f"{entry.path} is {content.damage}.")
+        if passed:
+            self.added |= {v.id for v in record_videos(self._workspace, self._dataset, passed)}
+
+    def _check_truth(self, entry: Entry, content: Content) -> None:
+        """An event may run past the end, but one that starts there belongs to another video."""
+        if content.damage:
+            return
+        has = f"{entry.path} was left out: it has {content.frames} frames ({content.duration_s:.1f} s)"
+        stated = entry.annotation.frames
+        if stated and abs(stated - content.frames) > SNIPPET_FRAMES:
+            raise LapError(
+                f"{has}, but its truth is for {stated}. Check that they belong together."
+            )
+        for event in entry.annotation.events or []:
+            if event["start"] >= (content.duration_s if event["unit"] == "s" else content.frames):
+                raise LapError(
+                    f"{has}, but an event starts at {event['start']:g} ({event['unit']}). "
+                    "Correct its truth."
+                )
+
+
+def check_name(name: str, kind: str) -> None:
     if not (0 < len(name) <= 100 and name.isprintable() and name == name.strip()):
         raise LapError(
-            f"'{name}' cannot name a dataset. Use 1 to 100 characters, with no space at either end."
+            f"'{name}' cannot name a {kind}. Use 1 to 100 characters, with no space at either end."
         )
 
 
@@ -84,23 +192,10 @@ def prepare_encoder(
     progress: Progress = SILENT,
 ) -> ImageTextEncoder:
     """The dataset's encoder, with the prompts embedded so that each video is scored at once."""
-    earlier = sample_video(workspace, dataset)
+    earlier = embedded_video(workspace, dataset)
     if earlier:
-        encoder = encoder_of(earlier, name, compute, progress)
+        encoder = encoder_of(earlier.streams["visual"], name, compute, progress)
     else:
         encoder = open_encoder(name, compute, progress)
-    prompt_scorer(encoder, current_dictionary(workspace), progress)
+    picture_scorer(encoder, current_dictionary(workspace), progress)
     return encoder
-
-
-def _misfit(workspace: Workspace, entry: Entry, content: Content) -> str | None:
-    """An event may run past the end, but one that starts there belongs to another video."""
-    for event in entry.annotation.events or []:
-        start, _ = frame_range(event, load_index(workspace.root, content.key).clock)
-        if start >= content.frames and not content.damage:
-            return (
-                f"{entry.path} was left out: it has {content.frames} frames "
-                f"({content.duration_s:.1f} s), but an event starts at {event['start']:g} "
-                f"({event['unit']}). Correct its row in labels.csv."
-            )
-    return None

@@ -1,5 +1,7 @@
 """Runs the fast pass on one video and stores its arrays, unless they exist already."""
 
+import shutil
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,10 +73,12 @@ class Analyser:
         clock = index.clock
         return Content(key, clock.frame_count, clock.duration_s, index.info.damage, streams)
 
-    def stored_for(self, source: Path) -> Content | None:
-        with suppress(OSError):
-            return self.stored(content_key(source))
-        return None
+    def borrow(self, other_root: Path, sources: Iterable[Path]) -> None:
+        """Copy what another workspace has computed from the same content."""
+        for source in sources:
+            with suppress(OSError):  # it has none, or the file's own turn will report the cause
+                key = content_key(source)
+                shutil.copytree(content_folder(other_root, key), content_folder(self.root, key))
 
     def analyse(
         self, source: Path, key: str, fps: float | None = None, progress: Progress = SILENT

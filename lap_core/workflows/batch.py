@@ -3,8 +3,9 @@
 import threading
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import replace
 
-from lap_core.datasets.folder import Entry
+from lap_core.datasets.entries import Entry
 from lap_core.errors import CancelledError, UnreadableVideoError
 from lap_core.progress import Progress
 from lap_core.workflows.analyse import Analyser
@@ -21,9 +22,9 @@ def analyse_all(
     progress.begin("Checking files", len(entries))
     for entry in entries:
         try:
-            key = analyser.key_of(entry.source, entry.annotation.fps)
+            key = analyser.key_of(entry.footage, entry.annotation.fps)
             if content := analyser.stored(key):
-                yield entry, content
+                yield entry, replace(content, fps=entry.annotation.fps)
             else:
                 waiting.append((entry, key, _expected_frames(entry)))
         except UnreadableVideoError as error:
@@ -36,7 +37,7 @@ def analyse_all(
 def _expected_frames(entry: Entry) -> int:
     from lap_core.media.footage import open_footage
 
-    return open_footage(entry.source, entry.annotation.fps).expected_frames
+    return open_footage(entry.footage, entry.annotation.fps).expected_frames
 
 
 def _run(
@@ -48,13 +49,14 @@ def _run(
     def analyse(entry: Entry, key: str, expected_frames: int) -> Outcome:
         share = _Share(progress, expected_frames, stopped)
         try:
-            return entry, analyser.analyse(entry.source, key, entry.annotation.fps, share)
+            content = analyser.analyse(entry.footage, key, entry.annotation.fps, share)
+            return entry, replace(content, fps=entry.annotation.fps)
         except UnreadableVideoError as error:
             return entry, error
         finally:
             share.advance(expected_frames)
 
-    title = f"{len(waiting):,} videos" if len(waiting) > 1 else waiting[0][0].source.name
+    title = f"{len(waiting):,} videos" if len(waiting) > 1 else waiting[0][0].footage.name
     progress.begin(f"Analysing {title}", sum(frames for _, _, frames in waiting))
     # Several videos at once keep the encoder busy while one is opened or stored.
     pool = ThreadPoolExecutor(min(4, max(2, embedder.backend.workers)), "decode")

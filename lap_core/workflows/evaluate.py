@@ -1,17 +1,26 @@
 """Evaluates a dataset's test split."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 from lap_core.datasets.annotation import NORMAL, TEST, TRAIN, categories
+from lap_core.datasets.held_values import read_scores
+from lap_core.datasets.names import NameIndex
+from lap_core.datasets.side_files import files_by_name
 from lap_core.errors import LapError
 from lap_core.evaluation.metrics import Metrics, ScoredVideo, compute_metrics
 from lap_core.progress import SILENT, Progress
+from lap_core.timeline import Timeline
 from lap_core.wording import counted
+from lap_core.workflows.matching import psi_stream_named
 from lap_core.workflows.prompts import Prompts, choose_dictionary
-from lap_core.workflows.scorers import score_streams, scorer_for
+from lap_core.workflows.scorer import open_scorer
 from lap_core.workspace import Workspace
-from lap_core.workspace.timelines import load_index, load_truth
+from lap_core.workspace.models import find_model
+from lap_core.workspace.tables import Video
+from lap_core.workspace.timelines import Timelines
 from lap_core.workspace.videos import list_videos
 
 
@@ -19,16 +28,21 @@ from lap_core.workspace.videos import list_videos
 class Evaluation:
     dataset: str
     metrics: Metrics
-    dictionary: str
-    dictionary_version: str
-    calibration: str
     unlabelled_videos: int
     in_both_splits: list[str]  # test videos whose content is also a training video's
+    scores: str | None = None
+    model: str | None = None
+    dictionary: str | None = None
+    dictionary_version: str | None = None
+    calibration: str | None = None
 
     @property
     def scored_by(self) -> str:
+        if self.scores:
+            return f"the scores in {self.scores}"
+        model = f"model '{self.model}', " if self.model else ""
         dictionary = f"dictionary '{self.dictionary}' (version {self.dictionary_version})"
-        return f"{dictionary}, calibration '{self.calibration}'"
+        return f"{model}{dictionary}, calibration {self.calibration}"
 
     def notes(self) -> list[str]:
         """What a reader of the figures should know."""
@@ -54,34 +68,89 @@ def evaluate(
     workspace: Workspace,
     dataset: str,
     *,
+    model: str | None = None,
+    scores: Path | str | None = None,
     prompts: Prompts | None = None,
+    psi: str | None = None,
     progress: Progress = SILENT,
 ) -> Evaluation:
-    """Score the test split with a dictionary alone, and compare that with the truth."""
-    dictionary = choose_dictionary(workspace, prompts)
+    """Compare the test split's truth with a model, a folder of scores, or the dictionary alone.
+
+    `psi` is `pictures` or `captions`, for a dataset that has both.
+    """
+    if scores and (model or prompts or psi):
+        raise LapError("Scores from a folder are evaluated as they are, with no model or prompts.")
     videos = list_videos(workspace, dataset)
-    tested = [video for video in videos if video.split == TEST]
-    if not tested:
-        raise LapError(
-            f"Dataset '{dataset}' has no labelled test video. Label videos in the library, or in a "
-            "labels.csv with the columns video, label and split."
+    tested = videos_to_test(dataset, videos)
+    if scores:
+        score, about = _from_folder(workspace.root, Path(scores), tested), {"scores": str(scores)}
+    else:
+        dictionary = choose_dictionary(workspace, prompts)
+        record = find_model(workspace, model) if model else None
+        scorer = open_scorer(
+            workspace,
+            tested[0].dataset,
+            dictionary,
+            record,
+            psi_stream=psi_stream_named(psi),
+            progress=progress,
         )
-    scorer = scorer_for(workspace, tested[0], dictionary, progress)
-    progress.begin("Scoring the test split", len(tested))
-    scored = []
-    for video in tested:
-        clock = load_index(workspace.root, video.content_key).clock
-        scores = score_streams(scorer, workspace.root, video.streams, clock).timeline
-        truth = load_truth(video, clock)
-        scored.append(ScoredVideo(scores, video.label != NORMAL, truth, categories(video.label)))
-        progress.advance()
+        scorer.prepare(tested)
+        score = scorer.timeline
+        about = {
+            **({"model": model} if model else {}),
+            "dictionary": dictionary.name,
+            "dictionary_version": dictionary.version,
+            "calibration": scorer.calibration,
+        }
+    metrics = compute_metrics(against_truth(workspace.root, tested, score, progress))
     trained_on = {video.content_key for video in videos if video.split == TRAIN}
-    return Evaluation(
-        dataset=dataset,
-        metrics=compute_metrics(scored),
-        dictionary=dictionary.name,
-        dictionary_version=dictionary.version,
-        calibration=scorer.calibration.name,
-        unlabelled_videos=sum(video.label is None for video in videos),
-        in_both_splits=[video.name for video in tested if video.content_key in trained_on],
+    repeated = [video.name for video in tested if video.content_key in trained_on]
+    unlabelled = sum(video.label is None for video in videos)
+    return Evaluation(dataset, metrics, unlabelled, repeated, **about)
+
+
+def videos_to_test(dataset: str, videos: Sequence[Video]) -> list[Video]:
+    if tested := [video for video in videos if video.split == TEST]:
+        return tested
+    raise LapError(
+        f"Dataset '{dataset}' has no labelled test video. Label videos in the library, or in a "
+        "labels.csv with the columns video, label and split."
     )
+
+
+def against_truth(
+    root: Path,
+    videos: Sequence[Video],
+    score: Callable[[Video], Timeline],
+    progress: Progress = SILENT,
+) -> list[ScoredVideo]:
+    progress.begin("Scoring the test split", len(videos))
+    scored = []
+    for video in videos:
+        truth = Timelines(root, video).truth()
+        scored.append(
+            ScoredVideo(score(video), video.label != NORMAL, truth, categories(video.label))
+        )
+        progress.advance()
+    return scored
+
+
+def _from_folder(root: Path, folder: Path, videos: Sequence[Video]) -> Callable[[Video], Timeline]:
+    if not folder.is_dir():
+        raise LapError(f"There is no folder {folder}.")
+    index = NameIndex(video.path for video in videos)
+    files: dict[str, Path] = {}
+    for suffix in (".json", ".npy"):
+        # Nearest first, so that forecasts in sub-folders never stand in for the scores.
+        for name, file in sorted(
+            files_by_name(folder, suffix).items(), key=lambda e: e[0].count("/")
+        ):
+            if len(matches := index.find(name)) == 1:
+                files.setdefault(matches[0], file)
+    if missing := [video.name for video in videos if video.path not in files]:
+        raise LapError(
+            f"{folder} has no scores for {counted(len(missing), 'test video')}, such as "
+            f"'{missing[0]}'. Each needs a <video>.json or <video>.npy."
+        )
+    return lambda video: read_scores(files[video.path], Timelines(root, video).clock)

@@ -1,22 +1,25 @@
 """Ranks the library, and explains one video."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from lap_core.errors import LapError
 from lap_core.progress import SILENT, Progress
 from lap_core.semantics.dictionary import Dictionary
 from lap_core.semantics.events import Event, Scores
-from lap_core.semantics.scoring import PromptScorer, motion_level
-from lap_core.timeline import Spans, Timeline
+from lap_core.semantics.scoring import motion_level
+from lap_core.timeline import Timeline
+from lap_core.workflows.matching import psi_streams
 from lap_core.workflows.prompts import Prompts, choose_dictionary
-from lap_core.workflows.scorers import load_agitation, score_streams, scorer_for, scoring_inputs
+from lap_core.workflows.scorer import Scorer, motion_of, open_scorer, scoring_inputs
 from lap_core.workspace import Workspace
 from lap_core.workspace.derived import fingerprint, recall, remember
 from lap_core.workspace.dictionaries import current_dictionary, save_dictionary
-from lap_core.workspace.tables import Json, Video
-from lap_core.workspace.timelines import load_index, load_stream, load_truth
+from lap_core.workspace.models import find_model
+from lap_core.workspace.tables import Dataset, Json, Video
+from lap_core.workspace.timelines import Timelines
 from lap_core.workspace.videos import list_videos
 
 _SPARKLINE_POINTS = 48
@@ -25,19 +28,22 @@ _SPARKLINE_POINTS = 48
 @dataclass(frozen=True)
 class Summary:
     video: Video
-    peak: Event  # the highest event, or the highest snippet of a video without events
+    peak: Event  # the highest event, or the highest span of a video without events
     event_count: int
-    sparkline: list[float]
+    sparkline: list[float]  # empty if it cannot be scored; `peak.prompt` then says why
 
 
 @dataclass(frozen=True)
 class Explanation:
+    """Everything that Review draws."""
+
     video: Video
-    scorer: PromptScorer
+    scorer: Scorer
     scores: Scores
     events: list[Event]
-    psi: Timeline
-    motion: Timeline  # the other term of the score, from 0 to 1
+    psi: Timeline | None
+    motion: Timeline | None  # the other term of the prompt score, from 0 to 1
+    captions: Timeline | None
     truth: Timeline | None
 
 
@@ -48,33 +54,52 @@ def rank(
     dictionary = current_dictionary(workspace)
     datasets = {video.dataset_id: video.dataset for video in videos}
     scoring = {key: scoring_inputs(dataset, dictionary) for key, dataset in datasets.items()}
-    by_subject = {f"summary/{video.id}": video for video in videos}
     inputs = {
-        subject: fingerprint(scoring[video.dataset_id], video.streams)
-        for subject, video in by_subject.items()
+        _subject(video): fingerprint(scoring[video.dataset_id], _files(video)) for video in videos
     }
     known = recall(workspace, inputs)
-    stale = {subject: video for subject, video in by_subject.items() if subject not in known}
-    examples = {video.dataset_id: video for video in stale.values()}
-    scorers = {key: scorer_for(workspace, v, dictionary, progress) for key, v in examples.items()}
-    fresh = {key: _summarise(workspace, v, scorers[v.dataset_id]) for key, v in stale.items()}
-    remember(workspace, {subject: (inputs[subject], value) for subject, value in fresh.items()})
+    for dataset in datasets.values():
+        stale = [v for v in videos if v.dataset_id == dataset.id and _subject(v) not in known]
+        if stale:
+            scorer = scorer_in_use(workspace, dataset, dictionary, progress)
+            fresh = {_subject(video): value for video, value in _summarise_all(scorer, stale)}
+            scored = {
+                key: (inputs[key], value) for key, value in fresh.items() if value["sparkline"]
+            }
+            remember(workspace, scored)
+            known |= fresh
     summaries = [
-        Summary(by_subject[subject], Event(**value["peak"]), value["events"], value["sparkline"])
-        for subject, value in (known | fresh).items()
+        Summary(video, Event(**value["peak"]), value["events"], value["sparkline"])
+        for video, value in ((video, known[_subject(video)]) for video in videos)
     ]
     return sorted(summaries, key=lambda summary: (-summary.peak.score, summary.video.id))
 
 
-def explain(workspace: Workspace, video: Video) -> Explanation:
-    """Everything that Review draws. Ψ is computed here and never stored."""
-    scorer = scorer_for(workspace, video, current_dictionary(workspace))
-    clock = load_index(workspace.root, video.content_key).clock
-    scores = score_streams(scorer, workspace.root, video.streams, clock)
-    psi = scorer.psi(load_stream(workspace.root, video.streams["visual"], clock))
-    events = scores.events(scorer.calibration.threshold)
-    motion = motion_level(load_agitation(workspace.root, video.streams, clock))
-    return Explanation(video, scorer, scores, events, psi, motion, load_truth(video, clock))
+def explain(workspace: Workspace, video: Video, psi_stream: str | None = None) -> Explanation:
+    """Ψ is computed here and never stored. It may come from another stream than the score."""
+    scorer = scorer_in_use(workspace, video.dataset, current_dictionary(workspace))
+    scorer.prepare([video], with_captions=psi_stream == "text")
+    scores, timelines = scorer.score(video), Timelines(workspace.root, video)
+    stream = psi_stream if psi_stream in psi_streams(video) else scorer.psi_stream(video)
+    psi = scorer.prompts_for(video, stream).psi(timelines.stream(stream)) if stream else None
+    motion = motion_of(timelines)
+    return Explanation(
+        video,
+        scorer,
+        scores,
+        scores.events(scorer.threshold),
+        psi,
+        motion and motion_level(motion),
+        timelines.captions,
+        timelines.truth(),
+    )
+
+
+def scorer_in_use(
+    workspace: Workspace, dataset: Dataset, dictionary: Dictionary, progress: Progress = SILENT
+) -> Scorer:
+    model = find_model(workspace, dataset.model_id) if dataset.model_id else None
+    return open_scorer(workspace, dataset, dictionary, model, progress=progress)
 
 
 def use_dictionary(
@@ -83,19 +108,42 @@ def use_dictionary(
     """Make a dictionary the workspace's, and score the library with it."""
     dictionary = choose_dictionary(workspace, prompts)
     save_dictionary(workspace, dictionary)
-    rank(workspace, list_videos(workspace), progress)
+    rank(workspace, [v for v in list_videos(workspace) if v.source], progress)
     return dictionary
 
 
-def _summarise(workspace: Workspace, video: Video, scorer: PromptScorer) -> Json:
-    clock = load_index(workspace.root, video.content_key).clock
-    scores = score_streams(scorer, workspace.root, video.streams, clock)
-    events = scores.events(scorer.calibration.threshold)
+def _subject(video: Video) -> str:
+    return f"summary/{video.id}"
+
+
+def _files(video: Video) -> object:
+    stored = {
+        name: s["file"] for name, s in video.streams.items() if s["preprocessing"] != "captions"
+    }
+    return stored, video.captions, video.frames, video.duration_s
+
+
+def _summarise_all(scorer: Scorer, videos: Sequence[Video]) -> Iterator[tuple[Video, Json]]:
+    """One video that cannot be scored must not hide the rest of the library."""
+    try:
+        scorer.prepare(videos)
+        are_prepared = True
+    except LapError:
+        are_prepared = False
+    for video in videos:
+        try:
+            if not are_prepared:
+                scorer.prepare([video])
+            yield video, _summarise(scorer.score(video), scorer.threshold)
+        except LapError as error:
+            reason = Event(0, video.frames, 0, video.duration_s, 0, 0, str(error), "")
+            yield video, {"peak": asdict(reason), "events": 0, "sparkline": []}
+
+
+def _summarise(scores: Scores, threshold: float) -> Json:
+    events, spans = scores.events(threshold), scores.timeline.spans
     peak = max(events, key=lambda event: event.score, default=None) or scores.peak()
+    points = spans.cut_at(np.linspace(0, spans.frame_count, _SPARKLINE_POINTS + 1).round())
     # Each point keeps its stretch's maximum, so that a brief event survives the shrinking.
-    sparkline = scores.timeline.align(_even_spans(clock), "max").values.round(3).tolist()
+    sparkline = scores.timeline.align(points, "max").values.round(3).tolist()
     return {"peak": asdict(peak), "events": len(events), "sparkline": sparkline}
-
-
-def _even_spans(clock: Spans) -> Spans:
-    return clock.cut_at(np.linspace(0, clock.frame_count, _SPARKLINE_POINTS + 1).round())

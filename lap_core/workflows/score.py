@@ -6,21 +6,25 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from lap_core.datasets.folder import Entry, find_videos
+from lap_core.datasets.folder import find_videos
 from lap_core.datasets.names import shortest_names
 from lap_core.encoders.compute import Compute
 from lap_core.encoders.image_text import open_encoder
 from lap_core.errors import LapError
 from lap_core.progress import SILENT, Progress
 from lap_core.semantics.events import Event, Scores
-from lap_core.semantics.scoring import PromptScorer
 from lap_core.workflows.analyse import Analyser
 from lap_core.workflows.batch import analyse_all
+from lap_core.workflows.caption import CaptionPass, write_captions
+from lap_core.workflows.matching import encoder_of
 from lap_core.workflows.prompts import Prompts, choose_dictionary
-from lap_core.workflows.scorers import prompt_scorer, score_streams
+from lap_core.workflows.scorer import Scorer, load_detector
 from lap_core.workspace import Workspace
-from lap_core.workspace.timelines import load_index
+from lap_core.workspace.models import find_model
+from lap_core.workspace.tables import Stream, Video
 from lap_core.workspace.videos import Content
+
+_FROM_FOOTAGE = {"visual", "motion", "text"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class VideoScores:
     scores: Scores
     events: list[Event]  # highest score first
     damage: str | None
+    model: str | None
     dictionary_version: str
     calibration: str
 
@@ -41,6 +46,7 @@ class VideoScores:
             "frames": spans.frame_count,
             "duration_s": seconds[-1],
             "damage": self.damage,
+            "model": self.model,
             "dictionary_version": self.dictionary_version,
             "calibration": self.calibration,
             "snippets": [
@@ -68,43 +74,74 @@ def score(
     paths: Iterable[Path | str],
     *,
     prompts: Prompts | None = None,
+    model: str | None = None,
     workspace: Workspace | None = None,
     encoder: str | None = None,
     compute: Compute | None = None,
     every_snippet: bool = False,
     progress: Progress = SILENT,
 ) -> ScoreReport:
-    """Score videos or folders. A `workspace` lends its dictionary and its finished fast passes."""
+    """Score videos or folders. A `workspace` lends its dictionary, models and finished passes."""
     dictionary = choose_dictionary(workspace, prompts)
-    listing = find_videos(paths, with_labels=False)
+    detector = None
+    if model:
+        if not workspace:
+            raise LapError(
+                f"There is no workspace with a model '{model}'. Name it with --workspace."
+            )
+        detector = load_detector(workspace.root, find_model(workspace, model))
+    listing = find_videos(paths, footage_only=True)
     if not listing.entries:
         return ScoreReport([], listing.problems)
-    model = open_encoder(encoder, compute, progress)
-    scorer = prompt_scorer(model, dictionary, progress)
-    sources = [entry.source for entry in listing.entries]
-    names = dict(zip(sources, shortest_names([each.as_posix() for each in sources]), strict=True))
-    results: dict[Path, VideoScores] = {}
-
-    def finish(root: Path, entry: Entry, content: Content) -> None:
-        results[entry.source] = _score(names[entry.source], scorer, root, content)
-
+    if detector and (visual := detector.card.streams.get("visual")) and visual.revision:
+        stream = Stream(file="", model=visual.model, revision=visual.revision, preprocessing="")
+        embedder = encoder_of(stream, encoder, compute, progress)
+    else:
+        embedder = open_encoder(encoder, compute, progress)
+    sources = [entry.footage for entry in listing.entries]
+    names = shortest_names([source.as_posix() for source in sources])
     with TemporaryDirectory(prefix="lap-") as scratch:
-        analyser = Analyser(Path(scratch), model, every_snippet)
-        earlier = Analyser(workspace.root, model, every_snippet) if workspace else None
-        for entry in listing.entries:
-            if earlier and (content := earlier.stored_for(entry.source)):
-                finish(earlier.root, entry, content)
-        new = [entry for entry in listing.entries if entry.source not in results]
-        for entry, outcome in analyse_all(analyser, new, progress):
-            if isinstance(outcome, LapError):
+        root = Path(scratch)
+        analyser = Analyser(root, embedder, every_snippet)
+        if workspace:
+            analyser.borrow(workspace.root, sources)
+        outcomes = {
+            entry.source: each for entry, each in analyse_all(analyser, listing.entries, progress)
+        }
+        videos = []
+        for name, source in zip(names, sources, strict=True):
+            if isinstance(outcome := outcomes[source], LapError):
                 listing.problems.append(str(outcome))
             else:
-                finish(analyser.root, entry, outcome)
-    return ScoreReport([results[each] for each in sources if each in results], listing.problems)
+                videos.append(_unsaved_video(name, source, outcome))
+        if (
+            detector
+            and "text" in (needs := detector.card.streams.keys())
+            and needs <= _FROM_FOOTAGE
+        ):
+            for video, captions, _ in write_captions(
+                root, videos, CaptionPass(compute=compute), progress
+            ):
+                video.captions = captions
+        scorer = Scorer(root, dictionary, detector, model_name=model, progress=progress)
+        scorer.prepare(videos)
+        return ScoreReport([_score(scorer, video) for video in videos], listing.problems)
 
 
-def _score(name: str, scorer: PromptScorer, root: Path, content: Content) -> VideoScores:
-    scores = score_streams(scorer, root, content.streams, load_index(root, content.key).clock)
-    events = sorted(scores.events(scorer.calibration.threshold), key=lambda event: -event.score)
-    versions = scorer.dictionary.version, scorer.calibration.name
-    return VideoScores(name, scores, events, content.damage, *versions)
+def _unsaved_video(name: str, source: Path, content: Content) -> Video:
+    return Video(
+        name=name,
+        source=str(source),
+        content_key=content.key,
+        frames=content.frames,
+        duration_s=content.duration_s,
+        damage=content.damage,
+        streams=content.streams,
+    )
+
+
+def _score(scorer: Scorer, video: Video) -> VideoScores:
+    scores = scorer.score(video)
+    events = sorted(scores.events(scorer.threshold), key=lambda event: -event.score)
+    versions = scorer.model_name, scorer.dictionary.version, scorer.calibration
+    return VideoScores(video.name, scores, events, video.damage, *versions)

@@ -29,6 +29,8 @@ def frame_index(workspace: Workspace, video: Video) -> FrameIndex:
 
 def source_of(workspace: Workspace, video: Video) -> Path:
     """The video's file, if it still holds the footage that was scored."""
+    if video.source is None:
+        raise LapError("This video came without footage. Add its file to the dataset to watch it.")
     source = workspace.root / video.source
     try:
         stat = source.stat()

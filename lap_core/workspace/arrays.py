@@ -1,5 +1,7 @@
 """Half-precision arrays on disk: written row by row, read by mapping."""
 
+import hashlib
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,6 +38,21 @@ def write_rows(path: Path) -> Iterator[RowWriter]:
         writer = RowWriter(file)
         yield writer
         writer.write_header()
+
+
+def store(root: Path, folder: str, data: bytes, suffix: str) -> str:
+    """Keep bytes under the name of their hash, and return that path within the workspace."""
+    path = root / folder / f"{hashlib.sha256(data).hexdigest()[:32]}{suffix}"
+    if not path.exists() or path.stat().st_size != len(data):
+        with atomic(path) as partial:
+            partial.write_bytes(data)
+    return path.relative_to(root).as_posix()
+
+
+def as_npy(values: Array) -> bytes:
+    file = io.BytesIO()
+    np.save(file, values.astype(np.float16))
+    return file.getvalue()
 
 
 def map_rows(path: Path) -> Array:

@@ -7,6 +7,7 @@ from sqlalchemy import JSON, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from lap_core.datasets.annotation import Interval
+from lap_core.datasets.features import Rows
 
 Json = dict[str, Any]
 
@@ -19,6 +20,12 @@ class Stream(TypedDict):
     revision: str
     preprocessing: str
     precision: NotRequired[str]
+    rows: NotRequired[Rows]  # set for imported streams; computed ones have a row per snippet
+
+
+class Captions(TypedDict):
+    file: str
+    captioner: str | None  # None if they were imported
 
 
 def now() -> datetime:
@@ -37,6 +44,8 @@ class Dataset(Table):
     __tablename__ = "datasets"
 
     name: Mapped[str] = mapped_column(unique=True)
+    sentence_encoder: Mapped[str | None]
+    model_id: Mapped[int | None] = mapped_column(ForeignKey("models.id", ondelete="SET NULL"))
     calibration: Mapped[
         Json | None
     ]  # the normal videos and the false alarm rate, if it has its own
@@ -51,7 +60,7 @@ class Video(Table):
     path: Mapped[str]
     name: Mapped[str]
     stem: Mapped[str] = mapped_column(index=True)
-    source: Mapped[str]  # absolute, or relative to the workspace for a file inside it
+    source: Mapped[str | None]  # the footage: absolute, or relative if inside the workspace
 
     label: Mapped[str | None]
     split: Mapped[str | None]
@@ -66,6 +75,7 @@ class Video(Table):
     duration_s: Mapped[float]
     damage: Mapped[str | None]
     streams: Mapped[dict[str, Stream]] = mapped_column(JSON, default=dict)
+    captions: Mapped[Captions | None] = mapped_column(JSON)
 
 
 class Change(Table):
@@ -88,6 +98,17 @@ class DictionaryVersion(Table):
     name: Mapped[str]
     text: Mapped[str]
     saved_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class Model(Table):
+    __tablename__ = "models"
+
+    name: Mapped[str] = mapped_column(unique=True)
+    file: Mapped[str]
+    card: Mapped[Json]  # a copy of the file's, so that listing models reads no weights
+    plugin_folders: Mapped[list[str] | None] = mapped_column(JSON)  # set if its head is trusted
+    seconds: Mapped[float | None]
+    created_at: Mapped[datetime] = mapped_column(default=now)
 
 
 class Derived(Table):

@@ -1,13 +1,20 @@
 """A stored video's clock, streams and truth, as timelines."""
 
+import json
+from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from zipfile import BadZipFile
 
+import numpy as np
+
 from lap_core.datasets.annotation import NORMAL, frame_range
+from lap_core.datasets.features import spread_rows
+from lap_core.datasets.held_values import hold, read_captions
 from lap_core.errors import LapError
 from lap_core.media.index import FrameIndex
-from lap_core.timeline import Spans, Timeline
-from lap_core.workspace.arrays import map_rows
+from lap_core.timeline import Array, Spans, Timeline
+from lap_core.workspace.arrays import map_rows, store
 from lap_core.workspace.tables import Stream, Video
 
 INDEX_FILE = "index.npz"
@@ -27,20 +34,67 @@ def load_index(root: Path, content_key: str) -> FrameIndex:
         raise _damaged(path) from error
 
 
+class Timelines:
+    """Reads one video's arrays when they are first needed."""
+
+    def __init__(self, root: Path, video: Video) -> None:
+        self.root = root
+        self.video = video
+
+    @cached_property
+    def clock(self) -> Spans:
+        if self.video.source is None:
+            return Spans.at_rate(self.video.frames, self.video.frames / self.video.duration_s)
+        return load_index(self.root, self.video.content_key).clock
+
+    @cached_property
+    def captions(self) -> Timeline | None:
+        if not self.video.captions:
+            return None
+        path = self.root / self.video.captions["file"]
+        if not path.exists():
+            raise _damaged(path)
+        captions = read_captions(path)
+        return hold(list(captions), np.array(list(captions.values()), object), self.clock)
+
+    def stream(self, name: str) -> Timeline:
+        stream = self.video.streams[name]
+        if name == "text" and "rows" not in stream and self.captions:
+            return Timeline(self.captions.spans, _rows(self.root, stream))
+        timeline = load_stream(self.root, stream, self.clock)
+        if name == "motion" and "rows" not in stream:  # it was measured per frame, before any clock
+            rates = timeline.spans.lengths / np.diff(timeline.spans.seconds)
+            return Timeline(timeline.spans, timeline.values * rates[:, None].astype(np.float32))
+        return timeline
+
+    def truth(self) -> Timeline | None:
+        """True on abnormal frames. None unless every frame's state is known."""
+        video, clock = self.video, self.clock
+        if video.label == NORMAL:
+            return Timeline.from_intervals(clock, [])
+        if video.label is None or not video.events:
+            return None
+        return Timeline.from_intervals(clock, [frame_range(event, clock) for event in video.events])
+
+
 def load_stream(root: Path, stream: Stream, clock: Spans) -> Timeline:
+    values = _rows(root, stream)
+    if "rows" in stream:
+        return spread_rows(values, clock, stream["rows"])
+    if len(values) != len(snippets := clock.snippets()):
+        raise _damaged(root / stream["file"])
+    return Timeline(snippets, values)
+
+
+def store_captions(root: Path, captions: Mapping[int, str]) -> str:
+    return store(root, "captions", json.dumps(captions).encode(), ".json")
+
+
+def _rows(root: Path, stream: Stream) -> Array:
     try:
-        return Timeline(clock.snippets(), map_rows(root / stream["file"]))
+        return map_rows(root / stream["file"])
     except (OSError, ValueError, EOFError) as error:
         raise _damaged(root / stream["file"]) from error
-
-
-def load_truth(video: Video, clock: Spans) -> Timeline | None:
-    """True on abnormal frames. None unless every frame's state is known."""
-    if video.label == NORMAL:
-        return Timeline.from_intervals(clock, [])
-    if video.label is None or not video.events:
-        return None
-    return Timeline.from_intervals(clock, [frame_range(event, clock) for event in video.events])
 
 
 def _damaged(path: Path) -> LapError:

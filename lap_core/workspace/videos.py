@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from lap_core.datasets.annotation import NORMAL
-from lap_core.datasets.folder import Entry
-from lap_core.datasets.names import shortest_names, without_suffix
+from lap_core.datasets.entries import Entry
+from lap_core.datasets.names import NameIndex, shortest_names
 from lap_core.datasets.splits import Member, assign_splits
 from lap_core.errors import LapError
-from lap_core.workspace.tables import Change, Dataset, Stream, Video
+from lap_core.workspace.tables import Captions, Change, Dataset, Stream, Video
 from lap_core.workspace.workspace import Workspace
 
 _ANNOTATED = ("label", "split", "scene", "start_time", "events")
@@ -20,13 +20,15 @@ _ANNOTATED = ("label", "split", "scene", "start_time", "events")
 
 @dataclass(frozen=True)
 class Content:
-    """What decoding found, and the streams made from it."""
+    """What is in a video, and the streams made from it."""
 
     key: str
     frames: int
     duration_s: float
     damage: str | None
     streams: dict[str, Stream]
+    captions: Captions | None = None
+    fps: float | None = None
 
 
 def list_datasets(workspace: Workspace) -> list[Dataset]:
@@ -51,10 +53,17 @@ def list_videos(workspace: Workspace, dataset: str | None = None) -> list[Video]
         return list(session.scalars(query))
 
 
-def sample_video(workspace: Workspace, dataset: str) -> Video | None:
-    """Any one video of a dataset. All of them have their pictures from the same encoder."""
+def dataset_videos(workspace: Workspace, dataset: str) -> list[Video]:
+    """Like `list_videos`, but a dataset that does not exist yet has none."""
     with workspace.read() as session:
-        return session.scalar(select(Video).join(Dataset).where(Dataset.name == dataset).limit(1))
+        return list(session.scalars(select(Video).join(Dataset).where(Dataset.name == dataset)))
+
+
+def embedded_video(workspace: Workspace, dataset: str) -> Video | None:
+    """Any one video with footage. All of a dataset's have their pictures from the same encoder."""
+    query = select(Video).join(Dataset).where(Dataset.name == dataset, Video.source.is_not(None))
+    with workspace.read() as session:
+        return session.scalar(query.limit(1))
 
 
 def get_video(workspace: Workspace, video_id: int) -> Video:
@@ -64,37 +73,73 @@ def get_video(workspace: Workspace, video_id: int) -> Video:
     raise LapError(f"This workspace has no video number {video_id}. Choose one in the library.")
 
 
-def record_video(workspace: Workspace, dataset_name: str, entry: Entry, content: Content) -> Video:
-    """Add a video, or update the one that came from the same file."""
+def record_videos(
+    workspace: Workspace, dataset_name: str, found: Sequence[tuple[Entry, Content]]
+) -> list[Video]:
+    """Add videos, or update those that came from the same files, in one transaction."""
     with workspace.write() as session:
         dataset = session.scalar(select(Dataset).where(Dataset.name == dataset_name))
         if dataset is None:
             session.add(dataset := Dataset(name=dataset_name))
             session.flush()
-        stem = without_suffix(PurePosixPath(entry.path).name)
-        namesakes = list(session.scalars(select(Video).filter_by(dataset=dataset, stem=stem)))
-        video = _same_video(workspace, namesakes, entry, content)
-        if video is None:
-            path = _free_path(entry, {each.path for each in namesakes})
-            video = Video(dataset=dataset, path=path, stem=stem, imported={}, streams={}, events=[])
-            namesakes.append(video)
-        video.source, video.fps = workspace.portable(entry.source), entry.annotation.fps
-        kept = video.streams if video.content_key == content.key else {}
-        video.content_key, video.streams = content.key, kept | content.streams
-        video.frames, video.duration_s = content.frames, content.duration_s
-        video.damage = content.damage
-        full_paths = [(workspace.root / each.source).as_posix() for each in namesakes]
-        for each, name in zip(namesakes, shortest_names(full_paths), strict=True):
-            each.name = name
+        by_stem: dict[str, list[Video]] = {entry.stem: [] for entry, _ in found}
+        for video in session.scalars(
+            select(Video).filter_by(dataset=dataset).where(Video.stem.in_(by_stem))
+        ):
+            by_stem[video.stem].append(video)
+        return [
+            _record(workspace, session, dataset, by_stem[entry.stem], entry, content)
+            for entry, content in found
+        ]
+
+
+def _record(
+    workspace: Workspace,
+    session: Session,
+    dataset: Dataset,
+    namesakes: list[Video],
+    entry: Entry,
+    content: Content,
+) -> Video:
+    video = _same_video(workspace, namesakes, entry, content)
+    if video is None:
+        path = _free_path(entry, {each.path for each in namesakes})
+        video = Video(
+            dataset=dataset, path=path, stem=entry.stem, imported={}, streams={}, events=[]
+        )
+        namesakes.append(video)
         session.add(video)
-        # Only what the files say anew is applied, so that adding again undoes no edit in the app.
-        stated = {
-            key: value for key, value in entry.annotation.stated().items() if key in _ANNOTATED
-        }
-        news = {key: value for key, value in stated.items() if video.imported.get(key) != value}
-        video.imported = video.imported | stated
-        _edit(session, video, news)
-        return video
+    if entry.source and video.source and video.content_key != content.key:  # the file was replaced
+        video.streams, video.captions = {}, None
+    if entry.source or not video.source:  # features that join footage leave its clock alone
+        video.source = entry.source and workspace.portable(entry.source)
+        video.content_key, video.damage, video.fps = content.key, content.damage, content.fps
+        video.frames, video.duration_s = content.frames, content.duration_s
+    video.streams, video.captions = (
+        video.streams | content.streams,
+        content.captions or video.captions,
+    )
+    paths = [(workspace.root / (each.source or each.path)).as_posix() for each in namesakes]
+    for each, name in zip(namesakes, shortest_names(paths), strict=True):
+        each.name = name
+    # Only what the files say anew is applied, so that adding again undoes no edit in the app.
+    stated = {key: value for key, value in entry.annotation.stated().items() if key in _ANNOTATED}
+    news = {key: value for key, value in stated.items() if video.imported.get(key) != value}
+    video.imported = video.imported | stated
+    _edit(session, video, news)
+    return video
+
+
+def joined_video(namesakes: Sequence[Video], entry: Entry) -> Video | None:
+    """The video that an entry without footage adds to."""
+    by_path = {video.path: video for video in namesakes}
+    matches = NameIndex(by_path).find(entry.path)
+    return by_path[matches[0]] if len(matches) == 1 else None
+
+
+def set_captions(workspace: Workspace, video: Video, captions: Captions) -> None:
+    with workspace.write() as session:
+        session.get_one(Video, video.id).captions = video.captions = captions
 
 
 def edit_videos(workspace: Workspace, edits: Mapping[int, Mapping[str, object]]) -> None:
@@ -126,19 +171,24 @@ def _same_video(
     workspace: Workspace, namesakes: Sequence[Video], entry: Entry, content: Content
 ) -> Video | None:
     """The video from this very file, or else the same content whose file has gone: it moved."""
-    sources = {workspace.root / video.source: video for video in namesakes}
+    if entry.source is None:
+        return joined_video(namesakes, entry)
+    sources = {workspace.root / video.source: video for video in namesakes if video.source}
+    waiting = [video for video in namesakes if not video.source]  # they came as features first
     moved = (
         video
         for source, video in sources.items()
         if video.content_key == content.key and not source.exists()
     )
-    return sources.get(entry.source) or min(
-        moved, key=lambda video: video.path != entry.path, default=None
+    return (
+        sources.get(entry.source)
+        or min(moved, key=lambda video: video.path != entry.path, default=None)
+        or joined_video(waiting, entry)
     )
 
 
 def _free_path(entry: Entry, taken: set[str]) -> str:
-    parts = entry.source.parts
+    parts = (entry.source or Path(entry.path)).parts
     lengths = range(len(Path(entry.path).parts), len(parts) + 1)
     return next(path for n in lengths if (path := Path(*parts[-n:]).as_posix()) not in taken)
 

@@ -9,15 +9,6 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
-        "datasets",
-        sa.Column("name", sa.String(), nullable=False),
-        sa.Column("calibration", sa.JSON(), nullable=True),
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.PrimaryKeyConstraint("id"),
-        sa.UniqueConstraint("name"),
-        sqlite_autoincrement=True,
-    )
-    op.create_table(
         "derived",
         sa.Column("subject", sa.String(), nullable=False),
         sa.Column("inputs", sa.String(), nullable=False),
@@ -58,12 +49,37 @@ def upgrade() -> None:
     )
     op.create_index(("ix_jobs_state"), "jobs", ["state"], unique=False)
     op.create_table(
+        "models",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("file", sa.String(), nullable=False),
+        sa.Column("card", sa.JSON(), nullable=False),
+        sa.Column("plugin_folders", sa.JSON(), nullable=True),
+        sa.Column("seconds", sa.Double(), nullable=True),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("name"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "datasets",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("sentence_encoder", sa.String(), nullable=True),
+        sa.Column("model_id", sa.Integer(), nullable=True),
+        sa.Column("calibration", sa.JSON(), nullable=True),
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["model_id"], ["models.id"], ondelete="SET NULL"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("name"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "videos",
         sa.Column("dataset_id", sa.Integer(), nullable=False),
         sa.Column("path", sa.String(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("stem", sa.String(), nullable=False),
-        sa.Column("source", sa.String(), nullable=False),
+        sa.Column("source", sa.String(), nullable=True),
         sa.Column("label", sa.String(), nullable=True),
         sa.Column("split", sa.String(), nullable=True),
         sa.Column("scene", sa.String(), nullable=True),
@@ -76,6 +92,7 @@ def upgrade() -> None:
         sa.Column("duration_s", sa.Double(), nullable=False),
         sa.Column("damage", sa.String(), nullable=True),
         sa.Column("streams", sa.JSON(), nullable=False),
+        sa.Column("captions", sa.JSON(), nullable=True),
         sa.Column("id", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),

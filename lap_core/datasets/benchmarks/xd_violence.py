@@ -1,0 +1,59 @@
+"""XD-Violence (Wu et al. 2020): classes are in the names, and only folders tell the splits apart."""
+
+from pathlib import Path
+
+from lap_core.datasets.annotation import NORMAL, TEST, TRAIN, Annotation
+from lap_core.datasets.benchmarks.download import Download
+from lap_core.errors import LapError
+
+_FPS = 24
+_CLASSES = {
+    "A": NORMAL,
+    "B1": "Fighting",
+    "B2": "Shooting",
+    "B4": "Riot",
+    "B5": "Abuse",
+    "B6": "CarAccident",
+    "G": "Explosion",
+}
+
+
+def read(download: Download) -> dict[str, Annotation]:
+    videos = {
+        name: Annotation(_label(name), TEST if _is_test(download, name) else TRAIN, fps=_FPS)
+        for name in sorted(download.names)
+        if "_label_" in name
+    }
+    has_normal_test = any((each.label, each.split) == (NORMAL, TEST) for each in videos.values())
+    for line in download.lines("annotations.txt"):
+        if "_label_" not in line.name:
+            raise line.error(f"'{line.name}' is not the name of an XD-Violence video")
+        events = line.events(line.numbers(), _label(line.name), with_end=True)
+        videos[line.name] = Annotation(_label(line.name), TEST, fps=_FPS, events=events)
+    if not has_normal_test and any(each.label == NORMAL for each in videos.values()):
+        raise LapError(
+            "annotations.txt has no line for normal test videos, so only their folder can mark "
+            "them. Keep the test videos or features in a folder with 'test' in its name."
+        )
+    return videos
+
+
+def _label(name: str) -> str:
+    codes = [code for code in name.rpartition("_label_")[2].split("-") if code != "0"]
+    if unknown := set(codes) - _CLASSES.keys():
+        raise LapError(
+            f"'{name}' has the class '{min(unknown)}', not one of {', '.join(_CLASSES)}."
+        )
+    return "+".join(dict.fromkeys(_CLASSES[code] for code in codes))
+
+
+def _is_test(download: Download, name: str) -> bool:
+    features = (files[0] for files in download.features.get(name, {}).values())
+    file: Path = download.footage.get(name) or next(features)
+    # The nearest folder that names a split decides; folders far above say nothing about it.
+    for folder in file.parents[:3]:
+        if "test" in folder.name.casefold() or "train" in folder.name.casefold():
+            return "train" not in folder.name.casefold()
+        if folder == download.root:
+            break
+    return False

@@ -1,0 +1,1 @@
+"""Trainable detectors: recipes, heads, losses and training. Arrays in, arrays out."""

@@ -1,0 +1,129 @@
+"""A trained model and its file: safetensors, with a JSON card. Loading one runs no code."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+import torch
+from pydantic import BaseModel, ValidationError
+from safetensors import SafetensorError, safe_open
+
+from lap_core.detection.examples import common_spans, side_by_side
+from lap_core.detection.network import Network
+from lap_core.detection.recipe import Recipe
+from lap_core.detection.training import Curves, score_rows, seeding
+from lap_core.errors import LapError
+from lap_core.semantics.events import Scores
+from lap_core.timeline import Array, Timeline
+
+FORMAT_VERSION = 1
+_CARD_KEY = "lap-studio"
+
+
+class NeededStream(BaseModel):
+    model: str
+    revision: str
+    preprocessing: str
+    width: int
+
+
+class Card(BaseModel):
+    """How a model was made. It holds nothing of the test split, and no time or path."""
+
+    format: int = FORMAT_VERSION
+    recipe: Recipe
+    seed: int
+    streams: dict[str, NeededStream]  # in the order of the network's input
+    psi_stream: str | None  # where the prompt score in the blend comes from
+    threshold: float
+    dataset: str
+    data_version: str
+    videos: dict[str, int]
+    dictionary: str
+    dictionary_version: str
+    plugin_versions: dict[str, str]
+    curves: Curves
+
+
+@dataclass(frozen=True)
+class Detector:
+    card: Card
+    network: Network
+    # `normal`: embeddings that calibrate Ψ. `profile.<stream>`: its channels' means and spreads.
+    references: dict[str, Array]
+
+    def score(self, streams: Mapping[str, Timeline], prompt_scores: Scores | None) -> Timeline:
+        """Every row of a video, blended with the live prompt score if the recipe has one."""
+        inputs = {name: streams[name] for name in self.card.streams}
+        spans = common_spans(inputs)
+        rows = torch.from_numpy(side_by_side(inputs, spans)).float()
+        scores = score_rows(self.network, self.network.scaling(rows)).astype(float)
+        if self.card.psi_stream and prompt_scores:
+            weight = self.card.recipe.prompt_weight
+            scores = (1 - weight) * scores + weight * prompt_scores.timeline.align(spans).values
+        return Timeline(spans, scores)
+
+    def to_bytes(self) -> bytes:
+        tensors = {f"network.{k}": v.contiguous() for k, v in self.network.state_dict().items()}
+        tensors |= {f"reference.{k}": torch.tensor(v) for k, v in self.references.items()}
+        return safetensors.torch.save(tensors, {_CARD_KEY: self.card.model_dump_json()})
+
+    @classmethod
+    def load(cls, path: Path, *, trust_plugins: bool = False) -> Detector:
+        card = read_card(path)
+        if ":" in card.recipe.head and not trust_plugins:
+            raise LapError(
+                f"This model's head is '{card.recipe.head}', and loading it would run that code. "
+                f"If you trust it, import the file with `--trust {card.recipe.head}`."
+            )
+        tensors = safetensors.torch.load_file(path)
+        with seeding:  # building draws random weights, which must not disturb a training run
+            network = Network(card.recipe, {name: s.width for name, s in card.streams.items()})
+        try:
+            network.load_state_dict(_section(tensors, "network."))
+        except RuntimeError as error:
+            raise LapError(
+                f"The weights in {path} do not fit the head '{card.recipe.head}' as it is now. "
+                "Train the model again."
+            ) from error
+        references = {k: v.numpy() for k, v in _section(tensors, "reference.").items()}
+        return cls(card, network.eval(), references)
+
+
+def read_card(path: Path) -> Card:
+    try:
+        with safe_open(path, "pt") as file:
+            stated = json.loads((file.metadata() or {})[_CARD_KEY])
+        if stated["format"] > FORMAT_VERSION:
+            raise LapError(
+                f"{path} has format {stated['format']}, and this LAP Studio reads up to "
+                f"{FORMAT_VERSION}. Upgrade LAP Studio."
+            )
+        return Card.model_validate(stated)
+    except (SafetensorError, KeyError, TypeError, ValueError, ValidationError) as error:
+        raise LapError(f"{path} is not a whole model file from `lap models export`.") from error
+
+
+def profile(sample: Array) -> Array:
+    """What a stream's rows look like. Shapes: (n, D) -> (2, D), the means and the spreads."""
+    rows = sample.astype(np.float32)
+    return np.stack([rows.mean(axis=0), rows.std(axis=0)])
+
+
+def looks_alike(trained: Array, found: Array) -> bool:
+    """Whether two profiles can come from one encoder, whose channels keep their character."""
+    scales = [np.sqrt(np.square(each).sum(axis=0).mean()) + 1e-12 for each in (trained, found)]
+    if max(scales) > 4 * min(scales):
+        return False
+    has_character = trained.shape[1] >= 32 and trained[0].std() > 0.3 * trained[1].mean()
+    return not has_character or bool(np.corrcoef(trained[0], found[0])[0, 1] > 0.3)
+
+
+def _section(tensors: dict[str, Any], prefix: str) -> dict[str, Any]:
+    return {name.removeprefix(prefix): v for name, v in tensors.items() if name.startswith(prefix)}

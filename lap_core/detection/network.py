@@ -1,0 +1,95 @@
+"""From a video's streams to scores: scaling, feature synthesis and a head."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+
+from lap_core.detection.batch import Output
+from lap_core.detection.heads import HEADS, Head
+from lap_core.detection.plugins import load_plugin
+from lap_core.detection.recipe import Recipe
+from lap_core.errors import LapError
+
+_CLIP = 8.0  # standard deviations; a channel that was constant in training can be far off later
+
+
+class Scaling(nn.Module):
+    """Standardises each channel. Channels that are never negative have long tails, so their root."""
+
+    is_rooted: Tensor
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("is_rooted", torch.zeros(width, dtype=torch.bool))
+        self.register_buffer("mean", torch.zeros(width))
+        self.register_buffer("spread", torch.ones(width))
+
+    def fit(self, sample: Tensor, widths: list[int]) -> None:
+        streams = sample.float().split(widths, dim=1)
+        self.is_rooted = torch.cat([(each.min() >= 0).expand(each.shape[1]) for each in streams])
+        spread, self.mean = torch.std_mean(self._rooted(sample), dim=0, correction=0)
+        floors = [
+            (0.1 * each.mean()).clamp(min=1e-6).expand_as(each) for each in spread.split(widths)
+        ]
+        self.spread = torch.maximum(spread, torch.cat(floors))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return self._rooted(rows).sub_(self.mean).div_(self.spread).clamp_(-_CLIP, _CLIP)
+
+    def _rooted(self, rows: Tensor) -> Tensor:
+        rows = rows.float()
+        return torch.where(self.is_rooted, rows.clamp(min=0).sqrt_(), rows)
+
+
+class Synthesis(nn.Module):
+    """θ: projects the visual and the text features, and joins them (LAP eq. 1-2)."""
+
+    def __init__(self, widths: list[int], recipe: Recipe) -> None:
+        super().__init__()
+        self.widths = widths
+        self.adds = recipe.fusion == "add"
+        self.projections = nn.ModuleList(nn.Linear(n, recipe.projection_width) for n in widths)
+        self.width = recipe.projection_width * (1 if self.adds else len(widths))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        pairs = zip(self.projections, rows.split(self.widths, dim=-1), strict=True)
+        parts = [project(part) for project, part in pairs]
+        return torch.stack(parts).sum(dim=0) if self.adds else torch.cat(parts, dim=-1)
+
+
+class Network(nn.Module):
+    def __init__(self, recipe: Recipe, widths: Mapping[str, int]) -> None:
+        """`widths` are the streams' in the order of the columns, with `text` last."""
+        super().__init__()
+        total, text = sum(widths.values()), widths.get("text", 0)
+        self.scaling = nn.Identity() if recipe.is_paper else Scaling(total)
+        kinds = [width for width in (total - text, text) if width]
+        self.synthesis = Synthesis(kinds, recipe) if recipe.synthesis else None
+        self.head = head_class(recipe.head)(self.synthesis.width if self.synthesis else total)
+
+    def forward(self, scaled_rows: Tensor, mask: Tensor) -> Output:
+        """MPL shapes the synthetic features F if there are any, and else the head's own."""
+        if self.synthesis is None:
+            return _checked(self.head(scaled_rows, mask), mask)
+        features = self.synthesis(scaled_rows)
+        return Output(features, _checked(self.head(features, mask), mask).scores)
+
+
+def head_class(name: str) -> type[Head]:
+    if name in HEADS:
+        return HEADS[name]
+    if ":" not in name:
+        raise LapError(f"There is no head '{name}'. Use {', '.join(HEADS)}, or module:name.")
+    plugin = load_plugin(name)
+    if not (isinstance(plugin, type) and issubclass(plugin, Head)):
+        raise LapError(f"'{name}' must be a subclass of lap_core.detection.heads.Head.")
+    return plugin
+
+
+def _checked(output: object, mask: Tensor) -> Output:
+    if not isinstance(output, Output) or output.scores.shape != mask.shape:
+        raise LapError(f"A head must return Output(features, scores of shape {list(mask.shape)}).")
+    return output

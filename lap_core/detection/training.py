@@ -1,0 +1,160 @@
+"""The training loop. It sees training videos only, and keeps the last or the averaged weights."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.optim.swa_utils import AveragedModel
+
+from lap_core.detection.batch import Batch, Output
+from lap_core.detection.examples import Example, Pool
+from lap_core.detection.losses import marks_loss, mpl_loss, pal_loss
+from lap_core.detection.network import Network, Scaling
+from lap_core.detection.plugins import load_plugin
+from lap_core.detection.recipe import Recipe
+from lap_core.encoders.towers import fastest_precision
+from lap_core.errors import LapError
+from lap_core.progress import SILENT, Progress
+from lap_core.timeline import Array
+
+Curves = dict[str, list[float]]
+
+TRAINING_VERSION = 1  # raise when results change, so that experiments run again
+
+_REPORT_STEPS = 10
+_AIMING_ROUNDS = 8
+_SAMPLE_ROWS = 16_384
+_CHUNK_ROWS = 2_048
+seeding = threading.Lock()  # PyTorch's generator belongs to the whole process
+
+
+def fit(
+    examples: Sequence[Example],
+    recipe: Recipe,
+    *,
+    seed: int = 0,
+    prompt_count: int = 30,
+    device: str = "cpu",
+    progress: Progress = SILENT,
+) -> tuple[Network, Curves]:
+    """The trained network, and each loss over time. On a CPU, a seed always gives the same."""
+    pool = Pool(examples, recipe.segments if recipe.is_paper else None, device)
+    widths = {name: timeline.values.shape[1] for name, timeline in examples[0].streams.items()}
+    with seeding, torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        network = Network(recipe, widths).to(device)
+        _scale(network, pool, list(widths.values()), _number_type(recipe, device))
+        return _Run(network, pool, recipe, prompt_count, seed).train(progress)
+
+
+def score_rows(network: Network, scaled_rows: Tensor) -> Array:
+    """One whole video. Shapes: (T, D) -> (T,)."""
+    mask = torch.ones(1, len(scaled_rows), dtype=torch.bool, device=scaled_rows.device)
+    with torch.no_grad():
+        output: Output = network(scaled_rows[None], mask)
+    return output.scores[0].numpy(force=True)
+
+
+class _Run:
+    def __init__(
+        self, network: Network, pool: Pool, recipe: Recipe, prompt_count: int, seed: int
+    ) -> None:
+        self.network, self.pool, self.recipe = network, pool, recipe
+        self.rng = np.random.default_rng(seed)
+        self.terms = _loss_terms(network, recipe, prompt_count, pool.has_marks)
+        self.device = pool.inputs.device.type
+        self.dtype = _number_type(recipe, self.device)
+
+    def train(self, progress: Progress) -> tuple[Network, Curves]:
+        network, recipe, head = self.network, self.recipe, self.network.head
+        optimiser = torch.optim.Adam(
+            network.parameters(),
+            head.learning_rate if recipe.learning_rate is None else recipe.learning_rate,
+            weight_decay=head.weight_decay if recipe.weight_decay is None else recipe.weight_decay,
+            fused=True,
+        )
+        averaged = None if recipe.is_paper else AveragedModel(network)
+        curves: Curves = {"step": [], **{name: [] for name in self.terms}}
+        recent = []
+        progress.begin("Training", recipe.steps)
+        for step in range(1, recipe.steps + 1):
+            if (step - 1) % -(-recipe.steps // _AIMING_ROUNDS) == 0 and step > 1:
+                self._aim()
+            recent.append(self._step(optimiser))
+            if averaged and step > recipe.steps // 4 and (recipe.steps - step) % 5 == 0:
+                averaged.update_parameters(network)
+            if step % _REPORT_STEPS == 0 or step == recipe.steps:
+                means = torch.stack(recent).mean(dim=0).tolist()
+                if not np.isfinite(means).all():
+                    raise LapError(f"Training diverged by step {step}. Lower the learning_rate.")
+                for name, value in zip(curves, [step, *means], strict=True):
+                    curves[name].append(round(value, 5))
+                progress.advance(len(recent))
+                recent.clear()
+        if averaged:
+            network.load_state_dict(averaged.module.state_dict())
+        return network.cpu().eval(), curves
+
+    def _step(self, optimiser: torch.optim.Optimizer) -> Tensor:
+        batch = self.pool.draw(self.rng, self.recipe.batch_videos, self.recipe.segments)
+        with self._reduced_precision():
+            output = self.network(batch.inputs.to(self.dtype), batch.mask)
+        losses = [(weight, loss(output, batch)) for weight, loss in self.terms.values()]
+        optimiser.zero_grad()
+        torch.stack([weight * loss for weight, loss in losses]).sum().backward()  # LAP eq. 15
+        optimiser.step()
+        return torch.stack([loss.detach() for _, loss in losses])
+
+    def _aim(self) -> None:
+        self.network.eval()
+        with self._reduced_precision():
+            for video in self.pool.longer_than(self.recipe.segments):
+                rows = self.pool.inputs[self.pool.rows_of(video)]
+                self.pool.aim(video, score_rows(self.network, rows.to(self.dtype)))
+        self.network.train()
+
+    def _reduced_precision(self) -> AbstractContextManager[object]:
+        return torch.autocast(self.device, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
+
+
+def _loss_terms(
+    network: Network, recipe: Recipe, prompt_count: int, has_marks: bool
+) -> dict[str, tuple[float, Callable[[Output, Batch], Tensor]]]:
+    set_size = recipe.mpl_set_size or prompt_count
+    terms: dict[str, tuple[float, Callable[[Output, Batch], Tensor]]] = {
+        "MIL": (1, lambda output, batch: network.head.loss(output, batch, recipe.top_k))
+    }
+    if recipe.mpl:
+        terms["MPL"] = recipe.mpl_weight, lambda *both: mpl_loss(*both, set_size, recipe.mpl_margin)
+    if recipe.pal:
+        terms["PAL"] = recipe.pal_weight, lambda *both: pal_loss(*both, recipe.pal_threshold)
+    if has_marks:
+        terms["Marks"] = 1, marks_loss
+    return terms | {name: (weight, load_plugin(name)) for name, weight in recipe.losses.items()}
+
+
+def _number_type(recipe: Recipe, device: str) -> torch.dtype:
+    """bf16 has fp32's range, so it trains without loss scaling."""
+    if recipe.precision != "auto":
+        return torch.bfloat16 if recipe.precision == "bf16" else torch.float32
+    is_fast = (
+        torch.cuda.is_bf16_supported(including_emulation=False)
+        if device.startswith("cuda")
+        else fastest_precision(device) == "bf16"
+    )
+    return torch.bfloat16 if is_fast else torch.float32
+
+
+def _scale(network: Network, pool: Pool, widths: list[int], dtype: torch.dtype) -> None:
+    """Scale the pool once and in place, instead of every batch."""
+    if isinstance(network.scaling, Scaling):
+        network.scaling.fit(pool.inputs[:: -(-len(pool.inputs) // _SAMPLE_ROWS)], widths)
+    scaled = pool.inputs.view(torch.bfloat16) if dtype == torch.bfloat16 else pool.inputs
+    for source, target in zip(
+        pool.inputs.split(_CHUNK_ROWS), scaled.split(_CHUNK_ROWS), strict=True
+    ):
+        target.copy_(network.scaling(source.float()))
+    pool.inputs = scaled

@@ -1,0 +1,79 @@
+"""Sentence encoders, which embed captions and prompts for the paper's Ψ."""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from lap_core.encoders.checkpoints import Checkpoint, locate
+from lap_core.encoders.compute import Compute
+from lap_core.encoders.vectors import cached_embeddings
+from lap_core.files import cache_dir
+from lap_core.progress import SILENT, Progress
+from lap_core.timeline import Array
+
+DEFAULT_SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+_MAX_TOKENS = 128
+
+
+@dataclass(frozen=True)
+class SentenceEncoder:
+    checkpoint: Checkpoint
+    compute: Compute
+
+    def embed_sentences(self, sentences: Sequence[str], progress: Progress = SILENT) -> Array:
+        path = cache_dir() / "sentences" / f"{self.checkpoint.revision}.sqlite"
+        return cached_embeddings(path, sentences, lambda: _load(self), progress)
+
+
+_shared = cache(SentenceEncoder)
+
+
+def open_sentence_encoder(name: str | None = None, progress: Progress = SILENT) -> SentenceEncoder:
+    name = name or os.environ.get("LAP_SENTENCE_ENCODER") or DEFAULT_SENTENCE_ENCODER
+    return _shared(locate(name, progress), Compute())
+
+
+@lru_cache(maxsize=2)
+def _load(encoder: SentenceEncoder) -> Callable[[list[str]], Array]:
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
+    from lap_core.encoders.towers import DTYPES, fastest_precision, load_pretrained
+
+    folder, device = encoder.checkpoint.folder, encoder.compute.resolve_device()
+    model = load_pretrained(AutoModel, encoder.checkpoint)
+    model.to(device, DTYPES[fastest_precision(device)])
+    tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    pooling = _pooling(encoder.checkpoint)
+
+    @torch.inference_mode()
+    def embed(sentences: list[str]) -> Array:
+        tokens = tokenizer(
+            sentences,
+            padding=True,
+            truncation=True,
+            max_length=min(_MAX_TOKENS, tokenizer.model_max_length),
+            return_tensors="pt",
+        ).to(device)
+        output = model(**tokens)
+        vectors: torch.Tensor
+        if pooling == "mean":
+            vectors = (output.last_hidden_state.float() * tokens.attention_mask[..., None]).sum(1)
+        else:
+            pooled = output.get("pooler_output") if pooling == "pooler" else None
+            vectors = output.last_hidden_state[:, 0] if pooled is None else pooled
+        return vectors.float().numpy(force=True)
+
+    return embed
+
+
+def _pooling(checkpoint: Checkpoint) -> str:
+    """Sentence-transformers models state their pooling. SimCSE does not, and uses the pooler."""
+    stated = checkpoint.folder / "1_Pooling" / "config.json"
+    if stated.exists():
+        settings = json.loads(stated.read_text("utf-8"))
+        is_first = settings.get("pooling_mode_cls_token") or settings.get("pooling_mode") == "cls"
+        return "first" if is_first else "mean"
+    return "mean" if (checkpoint.folder / "modules.json").exists() else "pooler"

@@ -1,0 +1,76 @@
+"""The experiments of the LAP paper, on any dataset. Finished runs are remembered, so they resume."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from lap_core.errors import LapError
+from lap_core.evaluation.tables import Table
+from lap_core.files import atomic
+from lap_core.progress import SILENT, Progress
+from lap_core.workflows.experiments import designs
+from lap_core.workflows.experiments.paper import set_up_differences, with_paper_encoders
+from lap_core.workflows.experiments.runs import Lab, Subject
+from lap_core.workflows.prompts import Prompts, choose_dictionary
+from lap_core.workflows.train import RecipeSource, open_recipe
+from lap_core.workspace import Workspace
+from lap_core.workspace.derived import fingerprint
+from lap_core.workspace.videos import list_videos
+
+# Each with the recipe that it runs unless told otherwise.
+EXPERIMENTS = {
+    "main": (designs.main, "default"),
+    "ablation": (designs.ablation, "paper"),
+    "open-set": (designs.open_set, "default"),
+    "cross-dataset": (designs.cross_dataset, "default"),
+    "hosts": (designs.hosts, "paper"),
+}
+
+
+@dataclass(frozen=True)
+class ExperimentReport:
+    tables: dict[str, Table]  # by the stem of their files
+    folder: Path
+
+
+def experiment(
+    workspace: Workspace,
+    kind: str,
+    datasets: Sequence[str],
+    *,
+    recipe: RecipeSource | None = None,
+    settings: Mapping[str, object] | None = None,
+    seeds: int = 5,
+    prompts: Prompts | None = None,
+    categories: Sequence[str] = (),
+    paper_encoders: bool = False,
+    output: Path | str | None = None,
+    progress: Progress = SILENT,
+) -> ExperimentReport:
+    """Run one experiment, and write its tables as JSON, CSV, Markdown and LaTeX."""
+    if kind not in EXPERIMENTS:
+        raise LapError(f"There is no experiment '{kind}'. Choose from {', '.join(EXPERIMENTS)}.")
+    if not 1 <= seeds <= 100:
+        raise LapError(f"The number of seeds must be 1 to 100, not {seeds}.")
+    design, usual_recipe = EXPERIMENTS[kind]
+    chosen, _ = open_recipe(recipe or usual_recipe, settings)
+    dictionary = choose_dictionary(workspace, prompts)
+    subjects = [Subject(name, list_videos(workspace, name)) for name in dict.fromkeys(datasets)]
+    for subject in subjects if paper_encoders else []:
+        with_paper_encoders(workspace, subject.videos, progress)
+    lab = Lab(workspace, chosen, dictionary, seeds, tuple(categories), progress)
+    set_up = [
+        f"In percent: mean ± standard deviation over {seeds} seeds. Recipe '{chosen.base}', head "
+        f"'{chosen.head}', dictionary '{dictionary.name}' (version {dictionary.version})."
+    ]
+    tables = design(lab, subjects)
+    set_up += filter(None, (set_up_differences(subject, chosen) for subject in subjects))
+    tables = {stem: replace(t, notes=[*set_up, *t.notes]) for stem, t in tables.items()}
+    identity = fingerprint(list(datasets), set_up, chosen.model_dump(), list(categories))[:8]
+    folder = Path(output or workspace.root / "experiments" / f"{kind}-{identity}")
+    for stem, table in tables.items():
+        forms = table.to_json(), table.to_csv(), table.to_markdown(), table.to_latex()
+        for suffix, text in zip(("json", "csv", "md", "tex"), forms, strict=True):
+            with atomic(folder / f"{stem}.{suffix}") as partial:
+                partial.write_text(text, "utf-8")
+    return ExperimentReport(tables, folder)

@@ -1,0 +1,140 @@
+"""Finds the encoder behind a stream, and matches a dictionary against that stream."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from lap_core.encoders.checkpoints import Checkpoint, locate
+from lap_core.encoders.compute import Compute
+from lap_core.encoders.image_text import ImageTextEncoder, open_encoder
+from lap_core.encoders.sentences import open_sentence_encoder
+from lap_core.errors import LapError
+from lap_core.files import atomic
+from lap_core.progress import SILENT, Progress
+from lap_core.semantics.dictionary import Dictionary
+from lap_core.semantics.scoring import CaptionScorer, PictureScorer, PromptScorer
+from lap_core.timeline import Array
+from lap_core.workflows.imported import UNNAMED
+from lap_core.workspace.arrays import as_npy, map_rows
+from lap_core.workspace.tables import Stream, Video
+from lap_core.workspace.timelines import Timelines
+
+# The streams that prompts can be matched against, best first, and what users call them.
+PSI_STREAMS = {"visual": "pictures", "text": "captions"}
+_VIDEOS_PER_ROUND = 16
+
+
+def psi_streams(video: Video) -> list[str]:
+    """Imported embeddings count only if their encoder is named, since it must embed the prompts."""
+    named = {name for name, stream in video.streams.items() if stream["model"] != UNNAMED}
+    if video.captions and "text" not in video.streams:
+        named.add("text")
+    return [name for name in PSI_STREAMS if name in named]
+
+
+def psi_stream_named(source: str | None) -> str | None:
+    streams = {word: name for name, word in PSI_STREAMS.items()}
+    if source is not None and source not in streams:
+        raise LapError(f"Ψ comes from {' or '.join(streams)}, not from '{source}'.")
+    return streams.get(source or "")
+
+
+def stream_names(video: Video) -> set[str]:
+    """Including `text`, which is computed from the captions when it is first needed."""
+    return video.streams.keys() | ({"text"} if video.captions else set())
+
+
+def find_checkpoint(stream: Stream, progress: Progress = SILENT) -> Checkpoint:
+    """The model that made a stream. Offline, an environment variable may name a copy of it."""
+    for variable in ("LAP_ENCODER", "LAP_SENTENCE_ENCODER"):
+        folder = os.environ.get(variable)
+        if folder and Path(folder).is_dir() and locate(folder).revision == stream["revision"]:
+            return locate(folder)
+    return _same_weights(stream, locate(stream["model"], progress))
+
+
+def encoder_of(
+    stream: Stream,
+    name: str | None = None,
+    compute: Compute | None = None,
+    progress: Progress = SILENT,
+) -> ImageTextEncoder:
+    """The encoder of a `visual` stream. `name` says where else to find that model."""
+    checkpoint = locate(name, progress) if name else find_checkpoint(stream, progress)
+    return open_encoder(_same_weights(stream, checkpoint).name, compute, progress)
+
+
+def picture_scorer(
+    encoder: ImageTextEncoder,
+    dictionary: Dictionary,
+    progress: Progress = SILENT,
+    normal: Array | None = None,
+) -> PictureScorer:
+    return PictureScorer(dictionary, lambda texts: encoder.embed_sentences(texts, progress), normal)
+
+
+def prompt_scorer(
+    root: Path,
+    video: Video,
+    name: str,
+    dictionary: Dictionary,
+    normal: Array | None = None,
+    progress: Progress = SILENT,
+) -> PromptScorer:
+    """The scorer for every video whose stream `name` was made like this video's."""
+    stream = video.streams[name]
+    scorer: PromptScorer
+    if name == "visual":
+        scorer = picture_scorer(encoder_of(stream, progress=progress), dictionary, progress, normal)
+    else:
+        encoder = open_sentence_encoder(find_checkpoint(stream, progress).name, progress)
+        scorer = CaptionScorer(
+            dictionary, lambda texts: encoder.embed_sentences(texts, progress), normal
+        )
+    stored, expected = map_rows(root / stream["file"]).shape[1], scorer.prompt_vectors.shape[1]
+    if stored != expected:
+        raise LapError(
+            f"The stream '{name}' is {stored} wide, but {stream['model']}, which is named as its "
+            f"encoder, makes {expected}. Import it again with the right encoder, or with none."
+        )
+    return scorer
+
+
+def embed_captions(
+    root: Path, videos: Sequence[Video], encoder_name: str | None, progress: Progress = SILENT
+) -> None:
+    """Give these records their `text` stream. Its files are named by their inputs, so are reused."""
+    captioned = [v for v in videos if v.captions and "rows" not in v.streams.get("text", {})]
+    if not captioned:
+        return
+    encoder = open_sentence_encoder(encoder_name, progress)
+    checkpoint = encoder.checkpoint
+    for video in captioned:
+        assert video.captions
+        file = f"{video.captions['file'].removesuffix('.json')}-{checkpoint.revision}.npy"
+        stream = Stream(
+            file=file, model=checkpoint.name, revision=checkpoint.revision, preprocessing="captions"
+        )
+        video.streams = video.streams | {"text": stream}
+    missing = [video for video in captioned if not (root / video.streams["text"]["file"]).exists()]
+    if missing:
+        progress.begin(f"Embedding the captions of {len(missing):,} videos (once)", len(missing))
+    for start in range(0, len(missing), _VIDEOS_PER_ROUND):
+        group = missing[start : start + _VIDEOS_PER_ROUND]
+        captions = [Timelines(root, video).captions for video in group]
+        texts = [each.values.tolist() for each in captions if each]
+        encoder.embed_sentences([text for each in texts for text in each])  # in well-filled batches
+        for video, each in zip(group, texts, strict=True):
+            with atomic(root / video.streams["text"]["file"]) as partial:
+                partial.write_bytes(as_npy(encoder.embed_sentences(each)))
+        progress.advance(len(group))
+
+
+def _same_weights(stream: Stream, checkpoint: Checkpoint) -> Checkpoint:
+    if stream["revision"] not in ("", checkpoint.revision):  # imported streams have none
+        raise LapError(
+            f"The dataset was embedded by {stream['model']} (weights {stream['revision']}), but "
+            f"this is {checkpoint.name} (weights {checkpoint.revision}). Use that model, or add "
+            "the footage as a new dataset."
+        )
+    return checkpoint

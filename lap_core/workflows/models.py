@@ -1,0 +1,56 @@
+"""Moves models between workspaces, and chooses which one ranks a dataset."""
+
+import shutil
+from pathlib import Path
+
+from lap_core.errors import LapError
+from lap_core.files import atomic
+from lap_core.progress import SILENT, Progress
+from lap_core.workflows.add import check_name
+from lap_core.workflows.scorer import open_scorer
+from lap_core.workspace import Workspace
+from lap_core.workspace.dictionaries import current_dictionary
+from lap_core.workspace.models import find_model, record_model, set_dataset_model
+from lap_core.workspace.tables import Model
+from lap_core.workspace.videos import list_videos
+
+
+def export_model(workspace: Workspace, name: str, file: Path | str) -> None:
+    model = find_model(workspace, name)
+    if Path(file).exists():
+        raise LapError(f"{file} exists already. Choose another name, or remove it first.")
+    with atomic(Path(file)) as partial:
+        shutil.copyfile(workspace.root / model.file, partial)
+
+
+def import_model(
+    workspace: Workspace, file: Path | str, name: str | None = None, *, trust: str | None = None
+) -> Model:
+    """A head that is not built in is loaded only if `trust` repeats its `module:name`."""
+    from lap_core.detection.model import Detector, read_card
+    from lap_core.detection.plugins import look_for_plugins_in
+
+    path = Path(file)
+    if not path.is_file():
+        raise LapError(f"There is no file {file}.")
+    check_name(name := name or path.stem, "model")
+    folders = None
+    if trust is not None and trust == read_card(path).recipe.head:
+        look_for_plugins_in(Path.cwd())
+        folders = [str(Path.cwd())]
+    card = Detector.load(path, trust_plugins=folders is not None).card
+    return record_model(workspace, name, path.read_bytes(), card.model_dump(mode="json"), folders)
+
+
+def use_model(
+    workspace: Workspace, dataset: str, name: str | None, progress: Progress = SILENT
+) -> None:
+    """Rank and review a dataset with this model; with None, by the dictionary alone."""
+    videos = list_videos(workspace, dataset)
+    model = find_model(workspace, name) if name else None
+    if model and videos:
+        dictionary = current_dictionary(workspace)
+        open_scorer(workspace, videos[0].dataset, dictionary, model, progress=progress).prepare(
+            videos
+        )
+    set_dataset_model(workspace, dataset, model)

@@ -1,0 +1,209 @@
+"""Trains a model on a dataset's training videos."""
+
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from lap_core.datasets.annotation import NORMAL, TRAIN
+from lap_core.detection.examples import Example
+from lap_core.detection.model import Card, Detector, profile
+from lap_core.detection.network import head_class
+from lap_core.detection.plugins import look_for_plugins_in, plugin_versions
+from lap_core.detection.recipe import Recipe, load_recipe
+from lap_core.detection.training import fit
+from lap_core.encoders.compute import Compute
+from lap_core.errors import LapError
+from lap_core.progress import SILENT, Progress
+from lap_core.semantics.dictionary import Dictionary
+from lap_core.workflows.add import check_name
+from lap_core.workflows.calibrate import NORMAL_SAMPLE_ROWS, enough_of
+from lap_core.workflows.matching import embed_captions, psi_streams, stream_names
+from lap_core.workflows.prompts import Prompts, choose_dictionary
+from lap_core.workflows.scorer import Scorer
+from lap_core.workflows.streams import describe, sample_rows
+from lap_core.workspace import Workspace
+from lap_core.workspace.derived import fingerprint
+from lap_core.workspace.models import record_model
+from lap_core.workspace.tables import Model, Video
+from lap_core.workspace.timelines import Timelines
+from lap_core.workspace.videos import list_videos
+
+RecipeSource = Recipe | Path | str
+
+
+def train(
+    workspace: Workspace,
+    dataset: str,
+    name: str,
+    *,
+    recipe: RecipeSource = "default",
+    settings: Mapping[str, object] | None = None,
+    seed: int = 0,
+    prompts: Prompts | None = None,
+    compute: Compute | None = None,
+    progress: Progress = SILENT,
+) -> Model:
+    """Train on the train split and save the model. The test split is never read."""
+    check_name(name, "model")
+    began = time.perf_counter()
+    chosen, folders = open_recipe(recipe, settings)
+    videos = training_videos(list_videos(workspace, dataset))
+    dictionary = choose_dictionary(workspace, prompts)
+    detector = fit_detector(
+        workspace.root, dataset, videos, chosen, dictionary, seed, compute, progress
+    )
+    card = detector.card.model_dump(mode="json")
+    trusted = folders if ":" in chosen.head else None
+    seconds = time.perf_counter() - began
+    return record_model(workspace, name, detector.to_bytes(), card, trusted, seconds)
+
+
+def open_recipe(
+    source: RecipeSource, settings: Mapping[str, object] | None
+) -> tuple[Recipe, list[str]]:
+    """The recipe, and the folders in which its plug-ins are looked for."""
+    recipe = load_recipe(source, settings)
+    is_file = not isinstance(source, Recipe) and Path(source).is_file()
+    folders = [*([Path(str(source)).resolve().parent] if is_file else []), Path.cwd()]
+    for folder in folders if recipe.plugins else []:
+        look_for_plugins_in(folder)
+    head_class(recipe.head)
+    return recipe, [str(folder) for folder in folders]
+
+
+def training_videos(videos: Sequence[Video]) -> list[Video]:
+    """In an order that depends neither on when they were added nor on the other videos."""
+    return sorted((video for video in videos if video.split == TRAIN), key=lambda video: video.path)
+
+
+def data_version(videos: Sequence[Video]) -> str:
+    """Changes when the videos' labels, features or captions do."""
+
+    def files(video: Video) -> list[str]:
+        stored = (s["file"] for s in video.streams.values() if s["preprocessing"] != "captions")
+        return sorted([*stored, video.captions["file"] if video.captions else ""])
+
+    return fingerprint([(video.path, video.label, video.frames, files(video)) for video in videos])
+
+
+def fit_detector(
+    root: Path,
+    dataset: str,
+    videos: Sequence[Video],
+    recipe: Recipe,
+    dictionary: Dictionary,
+    seed: int,
+    compute: Compute | None = None,
+    progress: Progress = SILENT,
+) -> Detector:
+    if not 0 <= seed < 2**63:
+        raise LapError(f"The seed must be a whole number from 0 up, not {seed}.")
+    normal = _check_labels(dataset, videos)
+    names, psi_stream = _choose_streams(dataset, videos, recipe)
+    device = (compute or Compute()).resolve_device()
+    if "text" in (*names, psi_stream):
+        embed_captions(root, videos, videos[0].dataset.sentence_encoder, progress)
+
+    references = {f"profile.{n}": profile(sample_rows(root, videos, n, 2048)) for n in names}
+    blends = bool(psi_stream and recipe.prompt_weight)
+    calibration = {}
+    if psi_stream and not recipe.is_paper:
+        references["normal"] = sample_rows(root, normal, psi_stream, NORMAL_SAMPLE_ROWS)
+        calibration = {psi_stream: references["normal"]}
+    scorer = Scorer(root, dictionary, normal=calibration, progress=progress)
+    matched = psi_stream if recipe.mpl or recipe.pal else None
+    examples = [_example(Timelines(root, v), names, matched, scorer, recipe) for v in videos]
+    network, curves = fit(
+        examples,
+        recipe,
+        seed=seed,
+        prompt_count=len(dictionary.prompts),
+        device=device,
+        progress=progress,
+    )
+    card = Card(
+        recipe=recipe,
+        seed=seed,
+        streams={name: describe(root, videos[0], name) for name in names},
+        psi_stream=psi_stream if blends else None,
+        threshold=0,
+        dataset=dataset,
+        data_version=data_version(videos),
+        videos=Counter("normal" if video.label == NORMAL else "abnormal" for video in videos),
+        dictionary=dictionary.name,
+        dictionary_version=dictionary.version,
+        plugin_versions=plugin_versions(recipe.plugins),
+        curves=curves,
+    )
+    detector = Detector(card, network, references)
+    scorer = Scorer(root, dictionary, detector, psi_stream=psi_stream or "")
+    threshold = scorer.threshold_on(enough_of(normal), recipe.false_alarms_per_hour)
+    return replace(detector, card=card.model_copy(update={"threshold": threshold}))
+
+
+def usual_streams(recipe: Recipe, available: set[str]) -> list[str]:
+    if recipe.is_paper:
+        unwanted = {"motion"} if recipe.synthesis else {"motion", "text"}
+    else:  # pictures say more than their captions, and new footage then needs none
+        unwanted = {"text"} if "visual" in available else set()
+    return sorted(available - unwanted or available)
+
+
+def _listed(streams: set[str]) -> str:
+    return ", ".join(f"'{name}'" for name in sorted(streams)) or "no stream"
+
+
+def _check_labels(dataset: str, videos: Sequence[Video]) -> list[Video]:
+    normal = [video for video in videos if video.label == NORMAL]
+    for kind, count in (("normal", len(normal)), ("abnormal", len(videos) - len(normal))):
+        if not count:
+            raise LapError(
+                f"Dataset '{dataset}' has no {kind} training video, and training needs both kinds. "
+                f"Label a video {kind} and put it in the train split."
+            )
+    return normal
+
+
+def _choose_streams(
+    dataset: str, videos: Sequence[Video], recipe: Recipe
+) -> tuple[list[str], str | None]:
+    """The head's inputs with `text` last, and the stream that prompts are matched against."""
+    shared = set.intersection(*map(stream_names, videos))
+    names = set(recipe.streams or usual_streams(recipe, shared))
+    if not names or names - shared:
+        wanted = names - shared or stream_names(videos[0])
+        lacking = next((video for video in videos if wanted - stream_names(video)), videos[0])
+        raise LapError(
+            f"The training videos of '{dataset}' share {_listed(shared)}: '{lacking.name}' lacks "
+            f"{_listed(wanted - stream_names(lacking)) if wanted else 'features'}. Add them, take "
+            "it out of the train split, or choose with --set streams=NAME,NAME."
+        )
+    uses_prompts = recipe.mpl or recipe.pal
+    matchable = [n for n in psi_streams(videos[0]) if all(n in psi_streams(v) for v in videos)]
+    if recipe.is_paper:
+        matchable = [name for name in matchable if name == "text"]
+        if (recipe.synthesis and "text" not in shared) or (uses_prompts and not matchable):
+            raise LapError(
+                f"The recipe 'paper' needs captions for every training video, and '{dataset}' lacks "
+                f"them. Run `lap caption --dataset {dataset}`, use the recipe 'default', or set "
+                "synthesis=false, mpl=false and pal=false."
+            )
+    elif uses_prompts and not matchable:
+        raise LapError(f"MPL and PAL need footage or captions, and '{dataset}' has only features.")
+    elif not uses_prompts or set(matchable) & names:
+        matchable = [name for name in matchable if name in names]
+    return sorted(names, key=lambda name: (name == "text", name)), next(iter(matchable), None)
+
+
+def _example(
+    timelines: Timelines, names: list[str], psi_stream: str | None, scorer: Scorer, recipe: Recipe
+) -> Example:
+    video, vector = timelines.video, None
+    if psi_stream:
+        prompts = scorer.prompts_for(video, psi_stream)
+        vector = prompts.anomaly_vector(
+            timelines.stream(psi_stream), calibrated=not recipe.is_paper
+        )
+    return Example({name: timelines.stream(name) for name in names}, video.label != NORMAL, vector)

@@ -1,0 +1,56 @@
+"""Trained models in the catalogue."""
+
+from sqlalchemy import select, update
+
+from lap_core.errors import LapError
+from lap_core.workspace.arrays import store
+from lap_core.workspace.tables import Dataset, Json, Model
+from lap_core.workspace.videos import find_dataset
+from lap_core.workspace.workspace import Workspace
+
+
+def list_models(workspace: Workspace) -> list[Model]:
+    """Newest first."""
+    with workspace.read() as session:
+        return list(session.scalars(select(Model).order_by(Model.id.desc())))
+
+
+def find_model(workspace: Workspace, name_or_id: str | int) -> Model:
+    models = list_models(workspace)
+    if model := next((each for each in models if name_or_id in (each.name, each.id)), None):
+        return model
+    known = ", ".join(f"'{each.name}'" for each in models) or "none"
+    raise LapError(
+        f"There is no model '{name_or_id}'. This workspace has: {known}. Make one with `lap train`."
+    )
+
+
+def record_model(
+    workspace: Workspace,
+    name: str,
+    data: bytes,
+    card: Json,
+    plugin_folders: list[str] | None,
+    seconds: float | None = None,
+) -> Model:
+    """An earlier model of that name is kept as `name@id`, and the new one takes its place."""
+    file = store(workspace.root, "models", data, ".safetensors")
+    with workspace.write() as session:
+        if earlier := session.scalar(select(Model).filter_by(name=name)):
+            earlier.name = f"{name}@{earlier.id}"
+            session.flush()
+        model = Model(
+            name=name, file=file, card=card, plugin_folders=plugin_folders, seconds=seconds
+        )
+        session.add(model)
+        session.flush()
+        if earlier and earlier.card["streams"] == card["streams"]:
+            session.execute(
+                update(Dataset).filter_by(model_id=earlier.id).values(model_id=model.id)
+            )
+        return model
+
+
+def set_dataset_model(workspace: Workspace, dataset: str, model: Model | None) -> None:
+    with workspace.write() as session:
+        find_dataset(session, dataset).model_id = model.id if model else None
