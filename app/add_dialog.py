@@ -18,8 +18,24 @@ from .common import errors_shown, plain, workspace
 _PREVIEWED, _PROBLEMS_SHOWN = 200, 3
 
 
-@st.dialog("Add footage", width="medium")
-def add_footage() -> None:
+def add_button() -> None:
+    st.button(
+        "Add footage", type="primary", icon=":material/add:", on_click=_set_open, args=(True,)
+    )
+
+
+def show_dialog() -> None:
+    """Being open is a state, because the page reruns by itself whenever a job ends."""
+    if st.session_state.get("adding"):
+        _dialog()
+
+
+def _set_open(is_open: bool) -> None:
+    st.session_state["adding"] = is_open
+
+
+@st.dialog("Add footage", width="medium", on_dismiss=lambda: _set_open(False))
+def _dialog() -> None:
     from_folder, from_upload = st.tabs(["Folder on this machine", "Upload"])
     with from_folder, errors_shown():
         _add_folder()
@@ -43,8 +59,7 @@ def _add_folder() -> None:
     for note in listing.notes:
         st.caption(plain(note))
     if _confirmed({entry.path: entry.annotation for entry in listing.entries}, "folder"):
-        queue_add(workspace(), [path], dataset, pattern)
-        st.rerun()
+        _add(path, dataset, pattern)
 
 
 def _add_uploads() -> None:
@@ -61,8 +76,13 @@ def _add_uploads() -> None:
     if _confirmed({name: read(PurePath(name)) for name in names}, "upload"):
         check_dataset_name(dataset)
         folder = store_uploads(workspace(), ((f.name, f) for f in files if f.name not in others))
-        queue_add(workspace(), [folder], dataset, pattern)
-        st.rerun()
+        _add(folder, dataset, pattern)
+
+
+def _add(path: Path, dataset: str, pattern: str | None) -> None:
+    queue_add(workspace(), [path], dataset, pattern)
+    _set_open(False)
+    st.rerun()
 
 
 def _ask_dataset_and_pattern(key: str, suggestion: str) -> tuple[str, str | None]:

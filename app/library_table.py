@@ -27,7 +27,7 @@ def show_table(summaries: Sequence[Summary]) -> None:
     hidden = {"start"} if frame["start"].isna().all() else set()
     hidden |= {"dataset"} if frame["dataset"].nunique() == 1 else set()
     hidden |= {"damage"} if frame["damage"].isna().all() else set()
-    edited = st.data_editor(
+    edited = st.container(key="library-table").data_editor(
         frame,
         key=key,
         on_change=_save_cells,
@@ -105,7 +105,7 @@ def _save_cells(key: str, ids: Sequence[int]) -> None:
 
 def _bulk_editor(chosen: Sequence[int], shown: Sequence[int]) -> None:
     ids = chosen or shown
-    scope = f"the {counted(len(ids), 'chosen video')}" if chosen else f"all {len(ids):,} shown"
+    scope = f"the {counted(len(ids), 'chosen video' if chosen else 'listed video')}"
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.popover(f"Edit {scope}", icon=":material/edit:", key="bulk"):
             field = st.segmented_control(
@@ -114,13 +114,28 @@ def _bulk_editor(chosen: Sequence[int], shown: Sequence[int]) -> None:
             if field == "split":
                 st.selectbox("To", [TRAIN, TEST], key="bulk-split")
             else:
-                st.text_input("To", placeholder="Empty clears it", key=f"bulk-{field}")
-            st.button("Apply", type="primary", on_click=_save_in_bulk, args=(ids, field))
+                st.text_input("To", key=f"bulk-{field}")
+            with st.container(horizontal=True):
+                st.button("Apply", type="primary", on_click=_apply_in_bulk, args=(ids, field))
+                if field != "split":
+                    st.button(
+                        f"Clear the {_EDITABLE[field].lower()}",
+                        on_click=_save_in_bulk,
+                        args=(ids, field, None),
+                    )
         st.caption("Click a name to review it. Double-click a label, split or camera to change it.")
 
 
-def _save_in_bulk(ids: Sequence[int], field: str) -> None:
-    if _save({video_id: {field: st.session_state[f"bulk-{field}"]} for video_id in ids}):
+def _apply_in_bulk(ids: Sequence[int], field: str) -> None:
+    """A field left empty by mistake must not wipe a whole library's labels."""
+    if value := st.session_state[f"bulk-{field}"].strip():
+        _save_in_bulk(ids, field, value)
+    else:
+        st.session_state["library-message"] = f"Type a {_EDITABLE[field].lower()} first."
+
+
+def _save_in_bulk(ids: Sequence[int], field: str, value: str | None) -> None:
+    if _save({video_id: {field: value} for video_id in ids}):
         st.session_state["library-message"] = f"Changed {counted(len(ids), 'video')}."
     _start_afresh()
 

@@ -9,6 +9,7 @@ _LIGHT = {
     "textColor": "#17212b",
     "borderColor": "#d8dfe5",
     "linkColor": "#0e7c86",
+    "grayColor": "#6b7a88",
 }
 _DARK = {
     "primaryColor": "#1996a1",
@@ -17,6 +18,7 @@ _DARK = {
     "textColor": "#e3e9ee",
     "borderColor": "#2b3641",
     "linkColor": "#4cc3cd",
+    "grayColor": "#8c9aa7",
 }
 
 STREAMLIT_OPTIONS = {

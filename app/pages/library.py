@@ -17,7 +17,7 @@ from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.tables import Video
 from lap_core.workspace.videos import list_datasets, list_videos
 
-from ..add_dialog import add_footage
+from ..add_dialog import add_button, show_dialog
 from ..common import errors_shown, follow_link, plain, workspace
 from ..jobs_panel import is_busy, show_jobs
 from ..library_table import show_message, show_table
@@ -32,6 +32,7 @@ def show() -> None:
     else:
         _welcome()
     st.fragment(_contents, run_every=1.5 if busy else None)(busy)
+    show_dialog()
 
 
 def _welcome() -> None:
@@ -45,7 +46,7 @@ def _welcome() -> None:
             "your footage stays on this machine."
         )
         with st.container(horizontal=True):
-            _add_button()
+            add_button()
             st.button("Try synthetic clips", on_click=_queue_demo, args=(False,))
             _real_clips_button()
 
@@ -57,12 +58,7 @@ def _toolbar() -> None:
             _real_clips_button()
         _dictionary_menu()
         _calibration_menu()
-        _add_button()
-
-
-def _add_button() -> None:
-    if st.button("Add footage", type="primary", icon=":material/add:"):
-        add_footage()
+        add_button()
 
 
 def _real_clips_button() -> None:
@@ -83,7 +79,9 @@ def _dictionary_menu() -> None:
     with st.popover(plain(f"Prompts: {in_use.name}"), key="dictionary"), errors_shown():
         st.caption(f"{counted(len(in_use.prompts), 'sentence')} say what to look for.")
         name = st.selectbox("A built-in dictionary", built_in_names(), index=None)
-        file = st.file_uploader("Or your own: YAML, or a sentence per line", ["yaml", "yml", "txt"])
+        file = st.file_uploader(
+            "Or your own: YAML, or a sentence per line", ["yaml", "yml", "txt"], max_upload_size=1
+        )
         if st.button("Use it", type="primary", disabled=not (name or file)):
             with st.spinner("Scoring the library…"):
                 chosen = parse_dictionary(file.getvalue(), file.name) if file else str(name)
@@ -98,7 +96,7 @@ def _calibration_menu() -> None:
         if not (name := st.selectbox("Dataset", datasets, key="calibrated-dataset")):
             return
         own = datasets[name].calibration
-        st.text(f"In use: {'its own' if own else 'the shipped'} calibration.")
+        st.markdown(f"In use: {'its own' if own else 'the shipped'} calibration.")
         rate = st.number_input(
             "False alarms per hour", 0.0, 3600.0, float(own["false_alarms_per_hour"] if own else 1)
         )
@@ -165,7 +163,7 @@ def _filter(videos: Sequence[Video]) -> list[Video]:
         labels = set(choose("Label", {label for video in videos for label in _labels(video)}))
         splits = choose("Split", {TRAIN, TEST} if any(video.split for video in videos) else set())
         cameras = choose("Camera", {video.scene for video in videos})
-        days = _choose_days() if any(video.start_time for video in videos) else ()
+        days = _choose_days({video.start_time[:10] for video in videos if video.start_time})
     return [
         video
         for video in videos
@@ -178,9 +176,20 @@ def _filter(videos: Sequence[Video]) -> list[Video]:
     ]
 
 
-def _choose_days() -> Sequence[date]:
+def _choose_days(recorded: set[str]) -> Sequence[date]:
+    if not recorded:
+        return ()
     days = st.date_input(
-        "Days", [], date(1990, 1, 1), format="YYYY-MM-DD", label_visibility="collapsed"
+        "Days",
+        [],
+        min(recorded),  # the limits open the calendar where the footage is
+        max(recorded),
+        format="YYYY-MM-DD",
+        quick_select_options=False,
+        label_visibility="collapsed",
+        width=240,
+        key="filter-days",
+        persist_state="session",
     )
     return days if isinstance(days, tuple) else ()
 

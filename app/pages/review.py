@@ -44,7 +44,9 @@ def _open(summary: Summary) -> None:
 def _header(ranked: Sequence[Summary], position: int) -> None:
     by_id = {summary.video.id: summary for summary in ranked}
     st.session_state["review-video"] = ranked[position].video.id
-    with st.container(horizontal=True, vertical_alignment="center", key="review-header"):
+    with st.container(
+        horizontal=True, vertical_alignment="center", wrap=False, key="review-header"
+    ):
         st.selectbox(
             "Video",
             by_id,
@@ -52,9 +54,9 @@ def _header(ranked: Sequence[Summary], position: int) -> None:
             key="review-video",
             on_change=lambda: _open(by_id[st.session_state["review-video"]]),
             label_visibility="collapsed",
-            width=380,
+            width=320,
         )
-        st.markdown(_badges(ranked[position].video), width="stretch")
+        st.container().markdown(_badges(ranked[position].video))
         st.caption(f"{position + 1:,} of {len(ranked):,} by score", width="content")
         for label, neighbour in (("Previous", position - 1), ("Next", position + 1)):
             exists = 0 <= neighbour < len(ranked)
@@ -63,10 +65,17 @@ def _header(ranked: Sequence[Summary], position: int) -> None:
 
 
 def _badges(video: Video) -> str:
-    facts = (video.dataset.name, video.scene, video.label or "unlabelled", video.split)
-    badges = [f":gray-badge[{plain(fact)}]" for fact in facts if fact]
+    facts = {
+        "folder": video.dataset.name,
+        "videocam": video.scene,
+        "label": video.label or "unlabelled",
+        "call_split": video.split,
+    }
+    badges = [
+        f":gray-badge[:material/{icon}: {plain(fact)}]" for icon, fact in facts.items() if fact
+    ]
     if video.damage:
-        badges.append(f":orange-badge[{plain(video.damage)}]")
+        badges.append(f":orange-badge[:material/warning: {plain(video.damage)}]")
     return " ".join(badges)
 
 

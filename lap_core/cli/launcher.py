@@ -84,10 +84,12 @@ def _free_port(host: str, wanted: int | None) -> int:
         try:
             socket.create_server((host, port), family=family).close()
         except OSError as error:
-            cause = error.strerror
+            cause = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
         else:
             return port
-    raise LapError(f"Cannot listen on {host}: {cause}. Choose another --port or --host.")
+    raise LapError(
+        f"Cannot listen on {host}, port {port}: {cause}. Choose another --port or --host."
+    )
 
 
 def _answers(host: str, port: int) -> bool:

@@ -26,7 +26,7 @@ export class Panel {
     const ranked = review.events.toSorted((a, b) => b.score - a.score).slice(0, EVENTS_SHOWN);
     const shown = ranked.length ? ranked : [review.peak];
     this.#buttons = new Map(shown.map((event) => [event, this.#button(event)]));
-    const note = ranked.length ? [] : [element("p", {}, "Nothing passes the threshold. The highest score is here:")];
+    const note = ranked.length ? [] : [element("p", {}, "Nothing passes the threshold. The highest score:")];
     const items = [...note, ...this.#buttons.values()].map((node) => element("li", {}, node));
     this.root.querySelector(".events").replaceChildren(...items);
     this.root.querySelector(".event-count").value = review.events.length;
@@ -49,12 +49,13 @@ export class Panel {
   }
 
   #button(event) {
+    const times = new Set([clockTime(event.start_s), clockTime(event.end_s)]);
     return element(
       "button",
       { title: event.prompt, onclick: () => this.onChoose(event) },
       element("img", { src: this.review.url(`thumbnail/${event.peak_frame}`), loading: "lazy", alt: "" }),
       element("span", {}, event.prompt),
-      element("small", {}, `${clockTime(event.start_s)} – ${clockTime(event.end_s)} · ${event.category}`),
+      element("small", {}, `${[...times].join(" – ")} · ${event.category}`),
       element("b", {}, event.score.toFixed(2)),
     );
   }

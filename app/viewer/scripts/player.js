@@ -4,6 +4,7 @@ import { clamp, fetchOrExplain } from "./review.js";
 
 const AHEAD_S = 4;
 const KEPT_S = 60;
+const GAP_S = 10;
 
 export class Player {
   #stop = new AbortController();
@@ -17,6 +18,7 @@ export class Player {
     video.addEventListener("loadedmetadata", () => this.seek(this.frame), options);
     video.addEventListener("canplay", () => onNotice(""), options);
     video.addEventListener("ended", () => this.#setFrame(review.frameCount - 1), options);
+    video.addEventListener("timeupdate", () => this.#skipGap(), options);
     // Pausing may let one more frame through, so settle on the one that the timeline shows.
     video.addEventListener("pause", () => video.ended || this.seek(this.frame), options);
     if (review.unplayable) onNotice(review.unplayable);
@@ -53,6 +55,15 @@ export class Player {
       if (!this.video.paused && !this.video.seeking) this.#setFrame(this.review.frameAt(mediaTime));
       this.#follow();
     });
+  }
+
+  /** Where a recorder rested, one frame lasts for minutes and would look like a hung player. */
+  #skipGap() {
+    const { review, video } = this;
+    if (video.paused || video.seeking || !video.muted) return;
+    const frame = review.frameAt(video.currentTime);
+    const isGap = review.seconds[frame + 1] - review.seconds[frame] > GAP_S;
+    if (isGap && frame < review.frameCount - 1) this.seek(frame + 1);
   }
 
   #recover() {

@@ -25,7 +25,7 @@ export class Timeline {
     new ResizeObserver(() => this.redraw()).observe(element);
   }
 
-  get gutter() { return Math.round(clamp(this.element.clientWidth * 0.2, 150, 280)); }
+  get gutter() { return Math.round(clamp(this.element.clientWidth * 0.25, 150, 280)); }
   get width() { return Math.max(1, this.element.clientWidth - this.gutter); }
   #x(seconds) { return ((seconds - this.start) / this.length) * this.width; }
   #timeAt(event) { return this.start + ((event.offsetX - this.gutter) / this.width) * this.length; }

@@ -24,7 +24,8 @@ export function axisTrack(review) {
       for (let n = Math.ceil((view.start + offset) / step); n * step - offset <= view.start + view.length; n++) {
         const time = n * step - offset;
         const wall = review.wallClock(time + 1e-3)?.slice(11, step < 1 ? 21 : step < 60 ? 19 : 16);
-        const label = wall ?? clockTime(time, step < 1 ? 1 : 0);
+        const newDay = (n * step) % 86400 === 0 ? review.wallClock(time + 1e-3)?.slice(0, 10) : null;
+        const label = newDay ?? wall ?? clockTime(time, step < 1 ? 1 : 0);
         context.fillRect(view.x(time), 6, 1, 16);
         if (view.x(time) + 6 + context.measureText(label).width < view.width) {
           context.fillText(label, view.x(time) + 5, 11);

@@ -54,6 +54,7 @@ class Viewer {
       if (this.#data !== data) return;
       this.player?.close();
       this.review = null;
+      delete this.root.dataset.video;
       this.#notice(error.message);
     }
   }
@@ -70,7 +71,7 @@ class Viewer {
       onFrame: (frame) => this.#follow(frame),
       onNotice: (text) => this.#notice(text),
     });
-    this.$(".sound").hidden = !review.playsAsStored;
+    this.$(".sound").hidden = !review.playsAsStored || Boolean(review.unplayable);
     this.player.seek(review.frameAt(startS ?? 0));
     this.root.dataset.video = review.id;
   }
