@@ -54,3 +54,30 @@ def workspace(tmp_path, tiny_encoder, monkeypatch):
     monkeypatch.setenv("LAP_ENCODER", tiny_encoder)
     monkeypatch.setenv("LAP_WORKSPACE", str(tmp_path / "workspace"))
     return Workspace()
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Runs `lap` in this process. An error that would show a traceback fails the test."""
+    from lap_core.cli import main
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["lap", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main()
+        (out, err), code = capsys.readouterr(), ended.value.code or 0
+        status, err = (1, err + code) if isinstance(code, str) else (code, err)
+        return subprocess.CompletedProcess(arguments, status, out, err)
+
+    return run
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    """The name of each video file that is decoded from start to end."""
+    from lap_core.media.video_file import VideoFile
+
+    names, scan = [], VideoFile.scan
+    monkeypatch.setattr(VideoFile, "scan", lambda self: names.append(self.path.name) or scan(self))
+    return names

@@ -24,11 +24,14 @@ def write_video(path: Path, pictures: Iterable[Picture], fps: float) -> None:
         _encode(file, timed, {"preset": "superfast", "g": str(round(2 * fps))}, {})
 
 
-def encode_fragment(timed: Iterable[tuple[Picture, float, float]]) -> bytes:
+def encode_fragment(timed: Iterable[tuple[Picture, float, float]], duration_s: float) -> bytes:
     """A self-contained piece of MP4 for a browser's media source, from (picture, start, end)."""
     file = io.BytesIO()
     layout = {"movflags": "empty_moov+default_base_moof+frag_custom+skip_trailer"}
-    _encode(file, timed, {"preset": "ultrafast", "crf": "21"}, layout)
+    # A frame lasts at most 2^31 ticks, which a recorder that pauses overnight would pass.
+    ticks_per_s = _TICKS_PER_S if duration_s < 3600 else 1000
+    layout["video_track_timescale"] = str(ticks_per_s)
+    _encode(file, timed, {"preset": "ultrafast", "crf": "21"}, layout, ticks_per_s)
     return file.getvalue()
 
 
@@ -43,8 +46,9 @@ def _encode(
     timed: Iterable[tuple[Picture, float, float]],
     codec_options: dict[str, str],
     layout: dict[str, str],
+    ticks_per_s: int = _TICKS_PER_S,
 ) -> None:
-    time_base = Fraction(1, _TICKS_PER_S)
+    time_base = Fraction(1, ticks_per_s)
     reformatter = VideoReformatter()
     durations: dict[int | None, int] = {}
     with av.open(file, "w", "mp4", container_options=layout) as container:
@@ -69,7 +73,7 @@ def _encode(
                 dst_colorspace=Colorspace.ITU709,
                 dst_color_range=ColorRange.MPEG,
             )
-            frame.pts, frame.time_base = round(start_s * _TICKS_PER_S), time_base
-            durations[frame.pts] = round(end_s * _TICKS_PER_S) - frame.pts
+            frame.pts, frame.time_base = round(start_s * ticks_per_s), time_base
+            durations[frame.pts] = round(end_s * ticks_per_s) - frame.pts
             mux(frame)
         mux(None)

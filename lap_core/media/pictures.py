@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 from av import VideoFrame
-from av.video.reformatter import Interpolation, VideoReformatter
+from av.video.reformatter import Colorspace, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
 from lap_core.errors import UnreadableVideoError
@@ -15,6 +15,8 @@ Frame = VideoFrame
 Picture = NDArray[np.uint8]
 
 MAX_PIXELS = 8192 * 8192
+# FFmpeg's numbers for the colour matrices that it can convert. The rest are read as BT.709.
+_KNOWN_MATRICES = {*range(8), 9}
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class Scaler:
             self._width,
             self._height,
             self._format,
+            src_colorspace=None if frame.colorspace in _KNOWN_MATRICES else Colorspace.ITU709,
             interpolation=self._interpolation,
             threads=1,
         )

@@ -43,7 +43,8 @@ class Player:
         edges_s = self._index.seconds[start : end + 1] - self._index.seconds[start]
         with self._lock:
             pictures = self._pictures(start, end)
-            return encode_fragment(zip(pictures, edges_s[:-1], edges_s[1:], strict=True))
+            timed = zip(pictures, edges_s[:-1], edges_s[1:], strict=True)
+            return encode_fragment(timed, edges_s[-1])
 
     def still(self, frame_number: int) -> bytes:
         """One frame as a small JPEG."""

@@ -22,6 +22,7 @@ Packet: TypeAlias = "av.Packet[av.VideoStream]"
 _DEFAULT_FPS = 25.0
 _THREADED_FROM_PIXELS = 1280 * 720  # below this, handing frames between threads costs more
 _MISSING_TAIL_S = 1.0  # headers round durations, so a smaller shortfall means nothing
+_REORDER_S = 1.0  # a timestamp that goes back further starts another recording
 _BYTES_PER_FRAME_GUESS = 10_000
 # Only plain containers, read from the one file: a playlist must not open anything else.
 _OPEN_OPTIONS = {"protocol_whitelist": "file", "format_whitelist": ",".join(DEMUXERS)}
@@ -131,10 +132,11 @@ class VideoFile:
                     unsupported_byte_offset=by_byte,
                 )
                 packets = self._demux(container, stream)
-                landed = next((p for p in packets if (p.pos or -1) >= position), None)
+                keys = (packet for packet in packets if packet.is_keyframe)
+                landed = next((key for key in keys if (key.pos or -1) >= position), None)
             except av.FFmpegError:
                 landed = None
-            if landed is not None and landed.pos == position and landed.is_keyframe:
+            if landed is not None and landed.pos == position:
                 return container, stream, enumerate(chain([landed], packets), number)
             container.close()
         container, stream = self._open()
@@ -144,6 +146,7 @@ class VideoFile:
         self._stamps_s = array("d")
         self._packet_of_frame = array("q")
         self._keyframes = array("q")
+        self._corrupt_packets = array("q")
         self._is_cut_off = False
         self._has_errors = False
 
@@ -159,8 +162,12 @@ class VideoFile:
             self._stamps_s.append(
                 np.nan if stamp is None or self._is_raw else float(stamp * packet.time_base)
             )
-            if packet.is_keyframe and packet.pos is not None:
+            # In ASF several frames share a position, which then stands for their first keyframe.
+            is_new_place = not self._keyframes or packet.pos != self._keyframes[-2]
+            if packet.is_keyframe and packet.pos is not None and is_new_place:
                 self._keyframes.extend((number, packet.pos, stamp or 0))
+            if packet.is_corrupt:
+                self._corrupt_packets.append(number)
             self._is_cut_off = packet.is_corrupt  # stays set only if this is the last packet
             yield number, packet
 
@@ -184,9 +191,13 @@ class VideoFile:
         tolerance_s = max(_MISSING_TAIL_S, 2 * np.diff(seconds).max())
         if self._is_cut_off or seconds[-1] < self._announced_s - tolerance_s:
             return f"cut off after {seconds[-1]:.1f} s; the frames before that are kept"
-        if self._has_errors:
+        if self._has_errors or not all(map(self._is_at_a_join, self._corrupt_packets)):
             return "damaged in places; the frames that decode are kept"
         return None
+
+    def _is_at_a_join(self, packet: int) -> bool:
+        """Where two recordings were joined, a packet counts as corrupt though nothing is lost."""
+        return min(self._stamps_s[packet : packet + 4]) < self._stamps_s[packet] - _REORDER_S
 
     def _media_type(self) -> str | None:
         is_plain_h264 = self._codec == "h264" and self._pixel_format in {"yuv420p", "yuvj420p"}
