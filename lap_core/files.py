@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import unicodedata
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,7 +42,7 @@ def atomic(path: Path) -> Iterator[Path]:
 def decode_text(data: bytes, source: str) -> str:
     """The text of a file that a person saved. `source` names the file in the error."""
     try:
-        return data.decode("utf-8-sig")
+        return unicodedata.normalize("NFC", data.decode("utf-8-sig"))  # macOS splits accents off
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise LapError(

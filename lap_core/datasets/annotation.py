@@ -13,9 +13,10 @@ NORMAL, ABNORMAL = "normal", "abnormal"
 TRAIN, TEST = "train", "test"
 
 _LABEL_WORDS = {
-    **dict.fromkeys(("normal", "normals", "0", "0.0", "false", "no"), NORMAL),
+    **dict.fromkeys(("normal", "normals", "0", "0.0", "0,0", "false", "no"), NORMAL),
+    **dict.fromkeys(("normal videos", "normal_videos", "normal_videos_event"), NORMAL),
     **dict.fromkeys(("abnormal", "anomaly", "anomalies", "anomalous"), ABNORMAL),
-    **dict.fromkeys(("1", "1.0", "true", "yes"), ABNORMAL),
+    **dict.fromkeys(("1", "1.0", "1,0", "true", "yes"), ABNORMAL),
 }
 _UNLABELLED_WORDS = {"", "-", "?", "n/a", "na", "nan", "null", "unknown", "unlabelled", "unlabeled"}
 SPLIT_WORDS = {"train": TRAIN, "training": TRAIN, "test": TEST, "testing": TEST}

@@ -43,6 +43,11 @@ def read_labels(path: Path) -> list[LabelRow]:
         try:
             if not cells["video"]:
                 raise LapError("the row names no video. Fill in the column 'video'")
+            if cells["label"].casefold() in {"none", "-1"}:
+                raise LapError(
+                    f"the label '{cells['label']}' may mean normal or unlabelled. Write 'normal', "
+                    "or leave the cell empty"
+                )
             # `fire` and `Fire` are one category, spelt as it first appears.
             parts = (part.strip() for part in cells["label"].split("+"))
             label = parse_label("+".join(spellings.setdefault(p.casefold(), p) for p in parts))

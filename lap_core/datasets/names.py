@@ -25,7 +25,7 @@ def shortest_names(paths: Sequence[str]) -> list[str]:
     """Each path's stem, with as much of the path as makes it unique."""
     bare = Counter(map(without_suffix, paths))
     kept = [path if bare[without_suffix(path)] > 1 else without_suffix(path) for path in paths]
-    counts = Counter(tail for path in kept for tail in _tails(path))
+    counts = Counter(tail for path in paths for tail in _spellings(path))
     return [next((tail for tail in _tails(path) if counts[tail] == 1), path) for path in kept]
 
 
@@ -53,8 +53,9 @@ class NameIndex:
                 for path in self._loose.get(_fold(tail), [])
                 if tail == without_suffix(written) or _fold(without_suffix(path)) == _fold(tail)
             ]
-            if fitting:
-                return fitting
+            if fitting:  # the suffix and the letter case still tell namesakes apart
+                as_written = [path for path in fitting if written in _spellings(path)]
+                return as_written or fitting
         return []
 
 
@@ -122,7 +123,8 @@ class NamePattern:
         """Says nothing if the path does not fit, or holds no real date."""
         if not (match := self._expression.search(without_suffix(path.as_posix()))):
             return Annotation()
-        values = dict(zip(self._fields, match.groups(), strict=True))
+        # Recorders write the start and then the end, so the first of a repeated field counts.
+        values = dict(zip(self._fields[::-1], match.groups()[::-1], strict=True))
         scene = values.pop("{camera}", None) or values.pop("{scene}", None)
         try:
             start = datetime.strptime(" ".join(values.values()), " ".join(values))
@@ -134,6 +136,10 @@ class NamePattern:
 def _tails(path: str) -> list[str]:
     parts = path.split("/")
     return ["/".join(parts[-count:]) for count in range(1, len(parts) + 1)]
+
+
+def _spellings(path: str) -> set[str]:
+    return {*_tails(path), *_tails(without_suffix(path))}
 
 
 def _fold(text: str) -> str:

@@ -43,7 +43,7 @@ def _assign(videos: Sequence[Member], group_of: Callable[[Member], str]) -> list
         sizes = Counter(video.is_normal for video in members)
         is_needed = any(in_test[kind] < _TEST_SHARE * totals[kind] for kind in sizes)
         fits = all(in_test[kind] + size <= totals[kind] / 2 for kind, size in sizes.items())
-        given = next((video.split for video in members if video.split), None)
+        given = max((video.split for video in members if video.split), default=None)  # train wins
         split_of[name] = given or (TEST if is_needed and fits else TRAIN)
         in_test.update(each.is_normal for each in members if (each.split or split_of[name]) == TEST)
     return [video.split or split_of[group_of(video)] for video in videos]

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -22,6 +23,8 @@ UNCATEGORISED = "Anomaly"
 _BUILT_IN = Path(lap_prompts.__file__).parent
 _NORMAL_KEYS = {"normal", "normals"}
 _ANOMALY_KEYS = {"anomalies", "anomaly", "abnormal"}
+_SECTION_LINE = re.compile(rf"(?im)^({'|'.join(_NORMAL_KEYS | _ANOMALY_KEYS)}) *:\s*?$")
+_YAML_NULLS = {"~", "null", "Null", "NULL"}
 
 
 @dataclass(frozen=True)
@@ -107,10 +110,11 @@ def parse_dictionary(data: bytes, file_name: str) -> Dictionary:
     if len(data) > MAX_FILE_BYTES:
         raise LapError(f"{file_name} is over {MAX_FILE_BYTES // 10**6} MB: too large for prompts.")
     text = decode_text(data, file_name)
-    if Path(file_name).suffix.lower() in {".yaml", ".yml"}:
+    # Notepad saves YAML as .txt, and its normal sentences must not become anomalies.
+    if Path(file_name).suffix.lower() in {".yaml", ".yml"} or _SECTION_LINE.search(text):
         entries = _YamlReader(file_name).read(text)
     else:
-        lines = (line.strip() for line in text.splitlines())
+        lines = (re.sub(r"^[-*•]\s+", "", line.strip()) for line in text.splitlines())
         entries = ((line, UNCATEGORISED) for line in lines if not line.startswith("#"))
     prompts: dict[str, Prompt] = {}
     normal: dict[str, str] = {}
@@ -128,6 +132,7 @@ class _YamlReader:
     """Walks nodes instead of loading values: `No` stays text, and a repeated key loses nothing."""
 
     file_name: str
+    _seen: set[tuple[yaml.Node, bool]] = field(default_factory=set)
 
     def read(self, text: str) -> Iterator[tuple[str, str | None]]:
         """Each sentence with its category, which is None for a normal one."""
@@ -144,6 +149,9 @@ class _YamlReader:
     def _walk(
         self, node: yaml.Node, category: str | None, depth: int
     ) -> Iterator[tuple[str, str | None]]:
+        if (node, category is None) in self._seen:  # aliases could repeat it billions of times
+            return
+        self._seen.add((node, category is None))
         if isinstance(node, yaml.MappingNode) and depth < 2:
             if depth == 0 and {_key(key) for key, _ in node.value} & _ANOMALY_KEYS:
                 self._check_sections(node)
@@ -162,7 +170,8 @@ class _YamlReader:
                 )
             if not item.style and item.end_mark.line > item.start_mark.line:
                 raise self._error(item.start_mark, "start each sentence on a line with '- '")
-            yield item.value, category
+            if item.style or item.value not in _YAML_NULLS:
+                yield item.value, category
 
     def _check_sections(self, node: yaml.MappingNode) -> None:
         for key, _ in node.value:

@@ -1,0 +1,47 @@
+from itertools import pairwise
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lap_core.semantics.dictionary import Prompt
+from lap_core.semantics.events import Scores, stretches_above, threshold_for_rate
+from lap_core.timeline import Spans, Timeline
+
+PROMPTS = [Prompt("smoke", "Fire"), Prompt("a fall", "Fall")]
+series = st.lists(st.floats(0, 1), min_size=1, max_size=80)
+
+
+def timeline(values):
+    return Timeline(Spans.at_rate(16 * len(values), 32).snippets(), np.array(values))
+
+
+@given(series, st.floats(0, 1))
+def test_events_cover_all_that_is_above_and_bridge_only_brief_dips(values, threshold):
+    events = Scores(timeline(values), np.zeros(len(values), int), PROMPTS).events(threshold)
+    above = {number for number, value in enumerate(values) if value > threshold}
+
+    for event in events:
+        inside = range(event.start_frame // 16, event.end_frame // 16)
+        assert {inside[0], inside[-1]} <= above
+        assert all(b - a <= 4 for a, b in pairwise(sorted(above.intersection(inside))))
+        assert event.score == values[event.peak_frame // 16] == max(values[n] for n in inside)
+        assert (event.start_s, event.end_s) == (event.start_frame / 32, event.end_frame / 32)
+        above -= set(inside)
+    assert not above
+    assert all(later.start_s - earlier.end_s >= 2 for earlier, later in pairwise(events))
+
+
+def test_the_heart_of_an_event_names_it():
+    scores = Scores(timeline([0.55] * 8 + [0.95] * 2), np.array([0] * 8 + [1] * 2), PROMPTS)
+
+    assert [(each.prompt, each.category) for each in scores.events(0.5)] == [("a fall", "Fall")]
+
+
+@given(st.lists(series, min_size=1, max_size=3), st.floats(0, 1000))
+def test_a_fitted_threshold_keeps_to_the_false_alarm_rate(videos, per_hour):
+    timelines = list(map(timeline, videos))
+    threshold = threshold_for_rate(timelines, per_hour)
+    hours = sum(each.spans.duration_s for each in timelines) / 3600
+
+    assert sum(len(stretches_above(each, threshold)) for each in timelines) <= per_hour * hours

@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+from lap_core.semantics.dictionary import Dictionary, Prompt
+from lap_core.semantics.scoring import PromptScorer
+from lap_core.timeline import Spans, Timeline
+
+SPANS = Spans.at_rate(16 * 40, 25).snippets()
+
+
+def scores(prompts, agitation=0.0):
+    """Of a video that looks like the first prompt from snippet 20 on, and normal before."""
+    dictionary = Dictionary("a", tuple(Prompt(f"prompt {n}") for n in range(prompts)))
+    vectors = np.eye(prompts + 1, dtype=np.float32)
+    visual = Timeline(SPANS, 0.15 * vectors[[-1] * 20 + [0] * 20])
+    motion = Timeline(SPANS, np.full(40, agitation))
+    return PromptScorer(dictionary, vectors).score(visual, motion)
+
+
+@pytest.mark.parametrize("prompts", [1, 101])
+def test_one_sentence_finds_its_event_alone_and_among_many(prompts):
+    (event,) = scores(prompts).events(0.5)
+
+    assert (event.prompt, event.end_frame) == ("prompt 0", 640)
+    assert event.start_frame == pytest.approx(320, abs=16)
+
+
+def test_motion_raises_scores_but_outweighs_no_clear_match():
+    calm, violent = scores(30).timeline.values, scores(30, agitation=1e4).timeline.values
+
+    assert (violent > calm).all()
+    assert 0 <= violent[0] < calm[-1] <= 1
