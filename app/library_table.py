@@ -68,10 +68,17 @@ def _columns(summaries: Sequence[Summary]) -> dict[str, Any]:
 
     column = st.column_config
     return {
-        "chosen": column.CheckboxColumn("", width=36, help="Choose videos to edit together"),
-        "picture": column.ImageColumn("", width=92),
+        "chosen": column.CheckboxColumn(
+            "", width=36, pinned=True, help="Choose videos to edit together"
+        ),
+        "picture": column.ImageColumn("", width=92, pinned=True),
         "name": column.ButtonColumn(
-            "Video", type="tertiary", alignment="left", on_click=open_review, key="library-open"
+            "Video",
+            type="tertiary",
+            alignment="left",
+            pinned=True,
+            on_click=open_review,
+            key="library-open",
         ),
         "scores": column.AreaChartColumn("Score", width=130, y_min=0, y_max=1, color="#e8590c"),
         "peak": column.NumberColumn("Peak", format="%.2f", width=55),

@@ -156,7 +156,7 @@ def test_the_theme_can_be_switched(page, viewer):
     ink = "(root) => getComputedStyle(root).color"
     before = viewer.root.evaluate(ink)
     page.get_by_test_id("stMainMenuButton").click()
-    page.get_by_text("Dark", exact=True).click()
+    page.get_by_role("menuitemradio", name="Dark").click()
     wait_for(lambda: viewer.root.evaluate(ink) != before)
     expect(
         page.get_by_text(re.compile("Deploy|Streamlit|Record screen")).filter(visible=True)
