@@ -1,5 +1,7 @@
 """Real architectures with a few random weights, which load in a moment and need no download."""
 
+import json
+
 
 def character_tokenizer():
     from tokenizers import Tokenizer, models, pre_tokenizers
@@ -27,4 +29,45 @@ def save_siglip(folder, seed=0):
     SiglipModel(config).save_pretrained(folder)
     SiglipImageProcessor(size={"height": 64, "width": 64}).save_pretrained(folder)
     character_tokenizer().save_pretrained(folder)
+    return folder
+
+
+def save_clip(folder):
+    import torch
+    from transformers import CLIPConfig, CLIPImageProcessor, CLIPModel
+
+    torch.manual_seed(0)
+    tower = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1}
+    tower["num_attention_heads"] = 2
+    tokenizer = character_tokenizer()
+    # CLIP pools at the token that ends a sentence; the tests' sentences end in a full stop.
+    end = {"bos_token_id": None, "eos_token_id": tokenizer.convert_tokens_to_ids(".")}
+    config = CLIPConfig(
+        text_config=tower | {"vocab_size": 257, "max_position_embeddings": 48} | end,
+        vision_config=tower | {"image_size": 64, "patch_size": 16},
+        projection_dim=24,
+    )
+    CLIPModel(config).save_pretrained(folder)
+    sizes = {"size": {"shortest_edge": 64}, "crop_size": {"height": 64, "width": 64}}
+    CLIPImageProcessor(**sizes).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+def save_open_clip(folder):
+    import open_clip
+    import torch
+    from safetensors.torch import save_file
+
+    torch.manual_seed(0)
+    model = {
+        "embed_dim": 16,
+        "vision_cfg": {"image_size": 64, "patch_size": 16, "width": 64, "layers": 1},
+        "text_cfg": {"context_length": 16, "width": 16, "heads": 2, "layers": 1},
+    }
+    preprocess = {"mean": [0.3, 0.5, 0.7], "std": [0.2, 0.3, 0.4]}
+    config = {"model_cfg": model, "preprocess_cfg": preprocess}
+    folder.mkdir(exist_ok=True)
+    (folder / "open_clip_config.json").write_text(json.dumps(config))
+    save_file(open_clip.CLIP(**model).state_dict(), folder / "open_clip_model.safetensors")
     return folder

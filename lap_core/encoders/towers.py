@@ -77,7 +77,9 @@ def load_towers(checkpoint: Checkpoint, device: str) -> Towers:
     load = _from_open_clip if checkpoint.is_open_clip else _from_transformers
     try:
         towers = load(checkpoint)
-    except (OSError, ValueError, RuntimeError, KeyError) as error:
+    except LapError:
+        raise
+    except Exception as error:  # each reader of weights has errors of its own for a damaged file
         raise LapError(f"Cannot load the model '{checkpoint.name}': {error}") from error
     towers.image.eval().requires_grad_(False).to(device)
     return towers
