@@ -84,7 +84,7 @@ def _free_port(host: str, wanted: int | None) -> int:
         try:
             socket.create_server((host, port), family=family).close()
         except OSError as error:
-            cause = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
+            cause = str(error.strerror).partition(" (while")[0]  # the rest repeats the address
         else:
             return port
     raise LapError(

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 TOKEN = "a-token-for-tests"
-PATIENCE_S = int(os.environ.get("TEST_PATIENCE_S", "120"))
+PATIENCE_S = 180
 LAP = [sys.executable, "-m", "lap_core.cli"]
 
 

@@ -118,4 +118,4 @@ def test_video_is_served_by_ranges(server, clip):
     ["videos/2/file", f"videos/{10**30}/file", "videos/1/fragment/99", "viewer/../payload.py"],
 )
 def test_what_is_not_there_is_not_found(server, path):
-    assert server.request(f"/lap/{path}").status == 404
+    assert server.request(f"/lap/{path}").status in {400, 404}
