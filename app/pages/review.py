@@ -13,13 +13,15 @@ from lap_core.workspace.tables import Video
 from lap_core.workspace.videos import list_videos
 
 from ..common import go_to, plain, workspace
+from ..jobs_panel import is_busy
 from ..viewer import viewer
 
 
 def show() -> None:
     ranked = rank(workspace(), list_videos(workspace()))
     if not ranked:
-        st.info("There is nothing to review yet. Add footage, and it will be ranked for you.")
+        advice = "The first video is being analysed." if is_busy() else "Add footage to rank it."
+        st.info(f"There is nothing to review yet. {advice}")
         st.button("Go to the library", type="primary", on_click=go_to, args=("library",))
         return
     ids = [str(summary.video.id) for summary in ranked]
