@@ -1,0 +1,1 @@
+"""Measurements: each script returns figures, which go to JSON and from there into the docs."""
