@@ -84,10 +84,12 @@ def _free_port(host: str, wanted: int | None) -> int:
         try:
             socket.create_server((host, port), family=family).close()
         except OSError as error:
-            cause = error.strerror
+            cause = str(error.strerror).partition(" (while")[0]  # the rest repeats the address
         else:
             return port
-    raise LapError(f"Cannot listen on {host}: {cause}. Choose another --port or --host.")
+    raise LapError(
+        f"Cannot listen on {host}, port {port}: {cause}. Choose another --port or --host."
+    )
 
 
 def _answers(host: str, port: int) -> bool:
