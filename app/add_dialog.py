@@ -10,7 +10,7 @@ from lap_core.datasets.names import NamePattern
 from lap_core.jobs.kinds import queue_add
 from lap_core.media.formats import VIDEO_SUFFIXES
 from lap_core.wording import counted
-from lap_core.workflows.add import check_dataset_name
+from lap_core.workflows.add import check_name
 from lap_core.workflows.uploads import store_uploads
 
 from .common import errors_shown, plain, workspace
@@ -74,7 +74,7 @@ def _add_uploads() -> None:
         st.warning(plain(f"These are not videos, and will not be added: {', '.join(others)}"))
     read = NamePattern(pattern).read if pattern else lambda _: Annotation()
     if _confirmed({name: read(PurePath(name)) for name in names}, "upload"):
-        check_dataset_name(dataset)
+        check_name(dataset, "dataset")
         folder = store_uploads(workspace(), ((f.name, f) for f in files if f.name not in others))
         _add(folder, dataset, pattern)
 

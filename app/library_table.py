@@ -50,7 +50,7 @@ def _row(summary: Summary) -> dict[str, object]:
         "picture": thumbnail_url(video, peak.peak_frame),
         "name": video.name,
         "scores": summary.sparkline,
-        "peak": peak.score,
+        "peak": peak.score if summary.sparkline else None,
         "prompt": peak.prompt,
         "events": summary.event_count,
         "length": clock_time(video.duration_s),

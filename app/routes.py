@@ -21,12 +21,14 @@ _KEEP = {"Cache-Control": "private, max-age=86400"}
 _NEVER_KEEP = {"Cache-Control": "no-store"}
 
 
-def thumbnail_url(video: Video, frame: int) -> str:
+def thumbnail_url(video: Video, frame: int) -> str | None:
+    if not video.source:
+        return None
     return f"/lap/videos/{video.id}/thumbnail/{frame}?v={video.content_key}"
 
 
-def _review(video: Video) -> Response:
-    payload = review_payload(workspace(), video)
+def _review(video: Video, psi_stream: str) -> Response:
+    payload = review_payload(workspace(), video, psi_stream)
     return Response(payload, media_type="application/octet-stream", headers=_NEVER_KEEP)
 
 
@@ -52,6 +54,7 @@ def _thumbnail(video: Video, frame: int) -> Response:
 
 
 def _sheet(video: Video) -> Response:
+    watch.frame_index(workspace(), video)  # refuses a video without footage
     return FileResponse(watch.thumbnail_sheet(workspace(), video), headers=_KEEP)
 
 
@@ -74,7 +77,7 @@ class _Scripts(StaticFiles):
 
 
 ROUTES = [
-    _route("review", _review),
+    _route("review/{psi_stream}", _review),
     _route("file", _file),
     _route("fragment/{number:int}", _fragment),
     _route("still/{frame:int}", _still),

@@ -26,7 +26,7 @@ def measure() -> Figures:
         prepare_encoder(workspace, "ucf-20").pictures()
         report, ours_s = timed(lambda: lap_core.add(workspace, [FOOTAGE / "ucf-20"], "ucf-20"))
         _, again_s = timed(lambda: lap_core.add(workspace, [FOOTAGE / "ucf-20"], "ucf-20"))
-        sources = [Path(video.source) for video in report.videos]
+        sources = [Path(str(video.source)) for video in report.videos]
         plain, plain_s = timed(lambda: [_plain(source, model, processor) for source in sources])
         files = [workspace.root / video.streams["visual"]["file"] for video in report.videos]
         cosines = (unit(np.concatenate([np.load(f) for f in files])) * np.concatenate(plain)).sum(1)

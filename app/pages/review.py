@@ -4,9 +4,10 @@ import math
 from collections.abc import Sequence
 
 import streamlit as st
-from lap_core.workflows.scorers import scoring_inputs
 
 from lap_core.workflows.library import Summary, rank
+from lap_core.workflows.matching import PSI_STREAMS, psi_streams
+from lap_core.workflows.scorer import scoring_inputs
 from lap_core.workspace.derived import fingerprint
 from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.tables import Video
@@ -18,7 +19,8 @@ from ..viewer import viewer
 
 
 def show() -> None:
-    ranked = rank(workspace(), list_videos(workspace()))
+    with st.spinner("Scoring…"):
+        ranked = rank(workspace(), list_videos(workspace()))
     if not ranked:
         advice = "The first video is being analysed." if is_busy() else "Add footage to rank it."
         st.info(f"There is nothing to review yet. {advice}")
@@ -33,17 +35,18 @@ def show() -> None:
         return
     position = ids.index(st.query_params["video"])
     video = ranked[position].video
-    _header(ranked, position)
+    psi_stream = _header(ranked, position)
     scoring = scoring_inputs(video.dataset, current_dictionary(workspace()))
-    version = fingerprint(scoring, video.streams, video.source, video.label, video.events)
-    viewer(video.id, version, _start_s())
+    facts = video.content_key, video.captions, video.source, video.label, video.events
+    viewer(video.id, fingerprint(scoring, facts, psi_stream), psi_stream, _start_s())
 
 
 def _open(summary: Summary) -> None:
     st.query_params.update(video=str(summary.video.id), t=f"{summary.peak.start_s:.3f}")
 
 
-def _header(ranked: Sequence[Summary], position: int) -> None:
+def _header(ranked: Sequence[Summary], position: int) -> str | None:
+    """Returns the stream that Ψ is to be shown for."""
     by_id = {summary.video.id: summary for summary in ranked}
     st.session_state["review-video"] = ranked[position].video.id
     with st.container(
@@ -59,11 +62,28 @@ def _header(ranked: Sequence[Summary], position: int) -> None:
             width=320,
         )
         st.container().markdown(_badges(ranked[position].video))
+        psi_stream = _choose_psi(ranked[position].video)
         st.caption(f"{position + 1:,} of {len(ranked):,} by score", width="content")
         for label, neighbour in (("Previous", position - 1), ("Next", position + 1)):
             exists = 0 <= neighbour < len(ranked)
             target = (ranked[neighbour if exists else position],)
             st.button(label, disabled=not exists, on_click=_open, args=target)
+    return psi_stream
+
+
+def _choose_psi(video: Video) -> str | None:
+    streams = psi_streams(video)
+    if len(streams) < 2:
+        return next(iter(streams), None)
+    return st.segmented_control(
+        "Match prompts with",
+        streams,
+        default=streams[0],
+        required=True,
+        format_func=lambda name: f"Ψ from {PSI_STREAMS[name]}",
+        label_visibility="collapsed",
+        key="review-psi",
+    )
 
 
 def _badges(video: Video) -> str:

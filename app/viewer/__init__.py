@@ -22,7 +22,15 @@ def _component() -> Any:
     return st.components.v2.component("lap_viewer", html=html, css=css, js=_BOOTSTRAP)
 
 
-def viewer(video_id: int, version: str, start_s: float | None) -> None:
+def viewer(video_id: int, version: str, psi_stream: str | None, start_s: float | None) -> None:
     """Draw the viewer. A new `version` reloads the timeline without touching playback."""
     with st.container(key="viewer-frame"):
-        _component()(key="viewer", data={"id": video_id, "version": version, "startS": start_s})
+        _component()(
+            key="viewer",
+            data={
+                "id": video_id,
+                "version": version,
+                "psi": psi_stream or "none",
+                "startS": start_s,
+            },
+        )

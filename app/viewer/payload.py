@@ -16,37 +16,57 @@ from lap_core.workspace.tables import Json, Video
 _MAX_PSI_CELLS = 16_000_000
 
 
-def review_payload(workspace: Workspace, video: Video) -> bytes:
-    found = explain(workspace, video)
-    index = watch.frame_index(workspace, video)
-    try:
-        watch.source_of(workspace, video)
-        unplayable = None
-    except LapError as error:
-        unplayable = str(error)
-    peaks = found.psi.values.max(axis=0)
-    rows = np.argsort(-peaks, kind="stable")[: max(30, _MAX_PSI_CELLS // len(found.psi))]
-    about = {
+def review_payload(workspace: Workspace, video: Video, psi_stream: str | None) -> bytes:
+    found = explain(workspace, video, psi_stream)
+    scores = found.scores.timeline
+    layers = [each for each in (scores, found.psi, found.motion, found.captions) if each]
+    # One set of spans serves every row: it is cut wherever any of them changes.
+    spans = found.clock.cut_at(np.concatenate([each.spans.frames for each in layers]))
+    about: Json = {
         "contentKey": video.content_key,
         "startTime": video.start_time,
-        "playsAsStored": index.info.media_type is not None,
-        "fragmentFrames": frames_per_fragment(index),
-        "unplayable": unplayable,
-        "sheet": asdict(watch.sheet_layout(workspace, video)),
-        "threshold": found.scorer.calibration.threshold,
+        "threshold": found.scorer.threshold,
         "events": [asdict(event) for event in found.events],
         "peak": asdict(found.scores.peak()),
         "truth": None if found.truth is None else _true_ranges(found.truth),
-        "prompts": [asdict(found.scorer.dictionary.prompts[row]) for row in rows],
+        "prompts": [],
+        "captions": None,
+        **_playback(workspace, video),
     }
     arrays: dict[str, Array] = {
-        "seconds": index.seconds,
-        "edges": found.psi.spans.frames.astype(np.int32),
-        "scores": found.scores.timeline.values.astype(np.float32),
-        "motion": (found.motion.values * 255).round().astype(np.uint8),
-        "psi": (found.psi.values.T[rows] * 255).round().astype(np.uint8),
+        "seconds": found.clock.time_of(np.arange(video.frames + 1)),
+        "edges": spans.frames.astype(np.int32),
+        "scores": scores.align(spans).values.astype(np.float32),
     }
+    if found.motion:
+        arrays["motion"] = _as_bytes(found.motion.align(spans).values)
+    if found.psi:
+        psi = found.psi.align(spans).values
+        rows = np.argsort(-psi.max(axis=0), kind="stable")[: max(30, _MAX_PSI_CELLS // len(psi))]
+        about["prompts"] = [asdict(found.scorer.dictionary.prompts[row]) for row in rows]
+        arrays["psi"] = _as_bytes(psi.T[rows])
+    if found.captions:
+        about["captions"] = found.captions.values.tolist()
+        arrays["captionEdges"] = found.captions.spans.frames.astype(np.int32)
     return _pack(about, arrays)
+
+
+def _playback(workspace: Workspace, video: Video) -> Json:
+    playback: Json = {"unplayable": None, "sheet": None}
+    try:
+        watch.source_of(workspace, video)
+    except LapError as error:
+        playback["unplayable"] = str(error)
+    if video.source:
+        index = watch.frame_index(workspace, video)
+        playback["playsAsStored"] = index.info.media_type is not None
+        playback["fragmentFrames"] = frames_per_fragment(index)
+        playback["sheet"] = asdict(watch.sheet_layout(workspace, video))
+    return playback
+
+
+def _as_bytes(fractions: Array) -> Array:
+    return np.asarray((fractions * 255).round(), np.uint8)
 
 
 def _true_ranges(timeline: Timeline) -> list[list[int]]:

@@ -34,7 +34,11 @@ def find_videos(
         if not found:
             listing.problems.append(f"The folder {path} holds no videos and no numbered images.")
         for entry in found:
-            entries.setdefault(entry.source or path / entry.path, entry)
+            place = entry.source or path / entry.path
+            if (readable := str(place).encode(errors="replace").decode()) == str(place):
+                entries.setdefault(place, entry)
+            else:
+                listing.problems.append(f"The name {readable} is not UTF-8. Rename it.")
     if pattern:
         entries = _with_pattern(entries, NamePattern(pattern), listing)
     listing.entries = list(entries.values())

@@ -43,7 +43,7 @@ def side_by_side(streams: Mapping[str, Timeline], spans: Spans) -> Array:
 
 class Pool:
     def __init__(self, examples: Sequence[Example], segments: int | None, device: str) -> None:
-        """With `segments`, a video is resampled to so many rows; otherwise it keeps its own step."""
+        """With `segments`, a video is resampled to so many rows; else it keeps its step."""
         grids = [common_spans(example.streams) for example in examples]
         self.spans = [at_most(spans, segments) for spans in grids] if segments else grids
         self.starts = np.cumsum([0, *map(len, self.spans)])

@@ -136,7 +136,8 @@ class Rtfm(Head):
         smoothness = (scores.diff(dim=1).square() * batch.abnormal_rows[:, 1:]).sum()
         sparsity = (scores * batch.abnormal_rows).norm()
         weak = video_loss(masked_mean(scores.gather(1, rows), real, dim=1), batch)
-        return weak + 1e-4 * magnitude + 8e-4 * smoothness + 8e-3 * sparsity
+        total: Tensor = weak + 1e-4 * magnitude + 8e-4 * smoothness + 8e-3 * sparsity
+        return total
 
 
 class Mcr(Head):
@@ -162,18 +163,31 @@ class Mcr(Head):
 
 
 class Temporal(Head):
-    """The default: narrow, with one residual convolution over neighbouring rows."""
+    """The default: each row with its two neighbours, and with how it differs from those around."""
+
+    reach = 31  # rows on either side; a training window's worth
 
     def __init__(self, width: int) -> None:
         super().__init__(width)
         self.embed = nn.Sequential(nn.Linear(width, 256), nn.ReLU())
-        self.context = TimeConvolution(256, 256)
+        self.neighbours = TimeConvolution(256, 256)
+        self.contrast = nn.Linear(256, 256)
         self.score = nn.Sequential(nn.Dropout(0.6), nn.Linear(256, 1))
 
     def forward(self, rows: Tensor, mask: Tensor) -> Output:
         embedded = self.embed(rows)
-        features = embedded + self.context(embedded).relu()
+        unusual = self.contrast(embedded - self._surroundings(embedded, mask))
+        features = embedded + self.neighbours(embedded).relu() + unusual.relu()
         return Output(features, probabilities(self.score(features)))
+
+    def _surroundings(self, rows: Tensor, mask: Tensor) -> Tensor:
+        if rows.shape[1] <= self.reach + 1:
+            return masked_mean(rows, mask[..., None], dim=1)[:, None]
+        total, count = (
+            functional.avg_pool1d(each.transpose(1, 2).float(), 2 * self.reach + 1, 1, self.reach)
+            for each in (rows * mask[..., None], mask[..., None])
+        )
+        return (total / count.clamp(min=1e-6)).transpose(1, 2)
 
 
 HEADS: dict[str, type[Head]] = {

@@ -20,10 +20,14 @@ from lap_core.detection.recipe import Recipe
 from lap_core.detection.training import Curves, score_rows, seeding
 from lap_core.errors import LapError
 from lap_core.semantics.events import Scores
+from lap_core.semantics.scoring import smooth
 from lap_core.timeline import Array, Timeline
 
 FORMAT_VERSION = 1
 _CARD_KEY = "lap-studio"
+_SMOOTHING_S = 0.75
+_PROMPT_WEIGHTS = {"visual": 1.0, "text": 0.25}  # captions lose much of what a picture shows
+_CLEAR_MATCH = 2.5  # log-odds of the prompt score
 
 
 class NeededStream(BaseModel):
@@ -40,7 +44,7 @@ class Card(BaseModel):
     recipe: Recipe
     seed: int
     streams: dict[str, NeededStream]  # in the order of the network's input
-    psi_stream: str | None  # where the prompt score in the blend comes from
+    blended: dict[str, NeededStream]  # the stream behind the prompt score in the blend, if any
     threshold: float
     dataset: str
     data_version: str
@@ -49,6 +53,14 @@ class Card(BaseModel):
     dictionary_version: str
     plugin_versions: dict[str, str]
     curves: Curves
+
+    @property
+    def psi_stream(self) -> str | None:
+        return next(iter(self.blended), None)
+
+    @property
+    def needs(self) -> dict[str, NeededStream]:
+        return self.streams | self.blended
 
 
 @dataclass(frozen=True)
@@ -64,10 +76,16 @@ class Detector:
         spans = common_spans(inputs)
         rows = torch.from_numpy(side_by_side(inputs, spans)).float()
         scores = score_rows(self.network, self.network.scaling(rows)).astype(float)
+        if self.card.recipe.is_paper and not self.card.psi_stream:
+            return Timeline(spans, scores)
+        step_s = float(np.median(np.diff(spans.seconds)))
+        evidence = smooth(Timeline(spans, _log_odds(scores)), max(step_s, _SMOOTHING_S)).values
         if self.card.psi_stream and prompt_scores:
-            weight = self.card.recipe.prompt_weight
-            scores = (1 - weight) * scores + weight * prompt_scores.timeline.align(spans).values
-        return Timeline(spans, scores)
+            weight = self.card.recipe.prompt_weight or _PROMPT_WEIGHTS[self.card.psi_stream]
+            match = _log_odds(prompt_scores.timeline.align(spans).values)
+            # A very clear match is an event even if the head has never seen its like.
+            evidence = np.logaddexp(evidence + weight * match, 3 * (match - _CLEAR_MATCH))
+        return Timeline(spans, 1 / (1 + np.exp(-evidence)))
 
     def to_bytes(self) -> bytes:
         tensors = {f"network.{k}": v.contiguous() for k, v in self.network.state_dict().items()}
@@ -123,6 +141,11 @@ def looks_alike(trained: Array, found: Array) -> bool:
         return False
     has_character = trained.shape[1] >= 32 and trained[0].std() > 0.3 * trained[1].mean()
     return not has_character or bool(np.corrcoef(trained[0], found[0])[0, 1] > 0.3)
+
+
+def _log_odds(scores: Array) -> Array:
+    inside = scores.clip(1e-12, 1 - 1e-7)
+    return np.asarray(np.log(inside / (1 - inside)))
 
 
 def _section(tensors: dict[str, Any], prefix: str) -> dict[str, Any]:

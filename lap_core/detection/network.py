@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from lap_core.detection.batch import Output
 from lap_core.detection.heads import HEADS, Head
@@ -15,7 +16,7 @@ _CLIP = 8.0  # standard deviations; a channel that was constant in training can 
 
 
 class Scaling(nn.Module):
-    """Standardises each channel. Channels that are never negative have long tails, so their root."""
+    """Standardises each channel. A stream that is never negative has long tails: take its root."""
 
     is_rooted: Tensor
     mean: Tensor
@@ -44,6 +45,37 @@ class Scaling(nn.Module):
         return torch.where(self.is_rooted, rows.clamp(min=0).sqrt_(), rows)
 
 
+class Augmentation(nn.Module):
+    """Keeps a head from learning cameras by heart, which is the easiest way to fit weak labels.
+
+    Each video takes on part of another's mean, and loses some channels and whole streams.
+    """
+
+    scene_swap, channel_dropout, stream_dropout = 0.6, 0.2, 0.35
+    stream_of_channel: Tensor
+
+    def __init__(self, widths: list[int]) -> None:
+        super().__init__()
+        self.streams = len(widths)
+        channels = torch.repeat_interleave(torch.tensor(widths))
+        self.register_buffer("stream_of_channel", channels, persistent=False)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        if not self.training:
+            return rows
+        videos, _, width = rows.shape
+        means = rows.mean(dim=1, keepdim=True)
+        others = means[torch.randperm(videos, device=rows.device)]
+        shift = self.scene_swap * torch.rand_like(means[..., :1]) * (others - means)
+        kept = functional.dropout(rows.new_ones(videos, 1, width), self.channel_dropout)
+        if self.streams > 1:
+            streams = functional.dropout(
+                rows.new_ones(videos, 1, self.streams), self.stream_dropout
+            )
+            kept = kept * streams[..., self.stream_of_channel]
+        return (rows + shift).mul_(kept)
+
+
 class Synthesis(nn.Module):
     """θ: projects the visual and the text features, and joins them (LAP eq. 1-2)."""
 
@@ -66,12 +98,14 @@ class Network(nn.Module):
         super().__init__()
         total, text = sum(widths.values()), widths.get("text", 0)
         self.scaling = nn.Identity() if recipe.is_paper else Scaling(total)
+        self.augmentation = nn.Identity() if recipe.is_paper else Augmentation([*widths.values()])
         kinds = [width for width in (total - text, text) if width]
         self.synthesis = Synthesis(kinds, recipe) if recipe.synthesis else None
         self.head = head_class(recipe.head)(self.synthesis.width if self.synthesis else total)
 
     def forward(self, scaled_rows: Tensor, mask: Tensor) -> Output:
         """MPL shapes the synthetic features F if there are any, and else the head's own."""
+        scaled_rows = self.augmentation(scaled_rows)
         if self.synthesis is None:
             return _checked(self.head(scaled_rows, mask), mask)
         features = self.synthesis(scaled_rows)

@@ -45,7 +45,7 @@ class Recipe(BaseModel):
     weight_decay: Weight | None = None
     precision: Literal["auto", "fp32", "bf16"] = "auto"
 
-    prompt_weight: Annotated[float, Field(ge=0, le=1)] = 0  # the prompt score's share of the blend
+    prompt_weight: Weight | None = 0  # in the blend; None: by how far its source can be trusted
     false_alarms_per_hour: Weight = 1.0
 
     @property
@@ -79,7 +79,7 @@ BUILT_IN = {
         pal=False,
         steps=250,
         segments=32,
-        prompt_weight=0.35,
+        prompt_weight=None,
     ),
 }
 
@@ -90,8 +90,8 @@ def load_recipe(
     """A file starts from the recipe that its `base` names, or from `default`."""
     if isinstance(source, Recipe):
         return source.with_settings(**settings or {})
-    stated = {"base": source} if source in BUILT_IN else _read(Path(source))
-    stated |= settings or {}
+    stated: dict[str, object] = {"base": source} if source in BUILT_IN else _read(Path(source))
+    stated.update(settings or {})
     if (base := str(stated.get("base", "default"))) not in BUILT_IN:
         raise LapError(f"The setting base is '{base}', and must be default or paper.")
     return BUILT_IN[base].with_settings(**stated)

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 
 import numpy as np
 import torch
@@ -128,9 +129,12 @@ def _loss_terms(
         "MIL": (1, lambda output, batch: network.head.loss(output, batch, recipe.top_k))
     }
     if recipe.mpl:
-        terms["MPL"] = recipe.mpl_weight, lambda *both: mpl_loss(*both, set_size, recipe.mpl_margin)
+        terms["MPL"] = (
+            recipe.mpl_weight,
+            partial(mpl_loss, set_size=set_size, margin=recipe.mpl_margin),
+        )
     if recipe.pal:
-        terms["PAL"] = recipe.pal_weight, lambda *both: pal_loss(*both, recipe.pal_threshold)
+        terms["PAL"] = recipe.pal_weight, partial(pal_loss, threshold=recipe.pal_threshold)
     if has_marks:
         terms["Marks"] = 1, marks_loss
     return terms | {name: (weight, load_plugin(name)) for name, weight in recipe.losses.items()}

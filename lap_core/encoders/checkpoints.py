@@ -92,8 +92,12 @@ def _download(repository: str, progress: Progress) -> Path:
             progress.advance(n)
 
     try:
-        listing = HfApi().list_repo_tree(repository)
-        sizes = {file.path: getattr(file, "size", 0) for file in listing}
+        listing = HfApi().list_repo_tree(repository, recursive=True)
+        sizes = {
+            file.path: getattr(file, "size", 0)
+            for file in listing
+            if "/" not in file.path or file.path == "1_Pooling/config.json"
+        }
         small = [name for name in sizes if any(fnmatch(name, kind) for kind in _SMALL_FILES)]
         # Weights come last: their presence is the sign that a download is complete.
         wanted = small + _weights(list(sizes))
@@ -109,11 +113,12 @@ def _download(repository: str, progress: Progress) -> Path:
             f"The model '{repository}' is not on this machine and could not be downloaded "
             f"({cause}). Check the name and the connection. To work offline, run "
             f"`hf download {repository} --local-dir FOLDER` on a connected machine, copy the "
-            "folder here, and name it with `--encoder FOLDER` or LAP_ENCODER."
+            "folder here, and give it in place of the name: with `--encoder FOLDER` or "
+            "LAP_ENCODER, or for captions LAP_CAPTIONER and LAP_SENTENCE_ENCODER."
         ) from error
-    if not paths or not _holds_model(Path(paths[0]).parent):
+    if not paths or not _holds_model(Path(paths[-1]).parent):
         raise LapError(f"'{repository}' holds no model for transformers or open_clip.")
-    return Path(paths[0]).parent
+    return Path(paths[-1]).parent
 
 
 def _open_clip_repository(name: str) -> str:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
+import numpy as np
+
 from lap_core.encoders.checkpoints import Checkpoint, locate
 from lap_core.encoders.compute import Compute
 from lap_core.encoders.vectors import cached_embeddings
@@ -64,7 +66,7 @@ def _load(encoder: SentenceEncoder) -> Callable[[list[str]], Array]:
         else:
             pooled = output.get("pooler_output") if pooling == "pooler" else None
             vectors = output.last_hidden_state[:, 0] if pooled is None else pooled
-        return vectors.float().numpy(force=True)
+        return np.asarray(vectors.float().numpy(force=True))
 
     return embed
 

@@ -33,6 +33,7 @@ class PromptScorer(ABC):
     """
 
     smoothing_s: ClassVar[float]
+    rise_weight: ClassVar[float]
     # Midpoint and slope of the logistic curves from log-odds to Ψ, and from evidence to score.
     psi_curve: ClassVar[tuple[float, float]]
     score_curve: ClassVar[tuple[float, float]]
@@ -72,6 +73,8 @@ class PromptScorer(ABC):
         odds = map(self.log_odds, _chunks(embeddings.values))
         chunks = [(_log_sum_exp(each), each.argmax(axis=1)) for each in odds]
         evidence, best_prompt = (np.concatenate(part) for part in zip(*chunks, strict=True))
+        # A still event has no motion to speak for it, but it stands out from its video's usual.
+        evidence += self.rise_weight * np.maximum(evidence - np.median(evidence), 0)
         if motion is not None:
             evidence += _MOTION_WEIGHT * motion_level(motion).align(embeddings.spans).values
         # Fewer prompts gather less chance evidence, so a small dictionary needs less.
@@ -91,6 +94,7 @@ class PictureScorer(PromptScorer):
     """A softmax over sentences: each prompt against all the normal ones."""
 
     smoothing_s = 1.0
+    rise_weight = 0.9
     psi_curve = (-2.5, 1.5)
     score_curve = (1.3, 1.5)
     sharpness = 40.0  # log-odds per unit of cosine
@@ -116,7 +120,8 @@ class PictureScorer(PromptScorer):
 class CaptionScorer(PromptScorer):
     """Whitened matches: what normal captions differ in, such as the place, counts for little."""
 
-    smoothing_s = 2.0
+    smoothing_s = 5.0
+    rise_weight = 0.0
     psi_curve = (2.5, 1.5)
     score_curve = (5.0, 1.5)
     shrinkage = 1.0

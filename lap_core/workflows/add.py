@@ -163,7 +163,8 @@ class _Intake:
         """An event may run past the end, but one that starts there belongs to another video."""
         if content.damage:
             return
-        has = f"{entry.path} was left out: it has {content.frames} frames ({content.duration_s:.1f} s)"
+        length = f"{content.frames} frames ({content.duration_s:.1f} s)"
+        has = f"{entry.path} was left out: it has {length}"
         stated = entry.annotation.frames
         if stated and abs(stated - content.frames) > SNIPPET_FRAMES:
             raise LapError(

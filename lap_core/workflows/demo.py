@@ -11,6 +11,7 @@ from lap_core.datasets.samples import (
     sample_clips,
     write_sample_notes,
 )
+from lap_core.errors import LapError
 from lap_core.progress import SILENT, Progress
 from lap_core.workflows.add import AddReport, add, prepare_encoder
 from lap_core.workspace import Workspace
@@ -57,7 +58,10 @@ def _add_each(
     progress.begin(stage, len(makers))
     report = AddReport()
     for make in makers:
-        added = add(workspace, [make()], dataset, assign_splits=False)
+        try:
+            added = add(workspace, [make()], dataset, assign_splits=False)
+        except LapError as error:
+            added = AddReport(problems=[str(error)])
         report.videos += added.videos
         report.problems += added.problems
         progress.advance()

@@ -59,11 +59,10 @@ class Importer:
         files = entry.features[name]
         kind = files.encoder or UNNAMED, values.shape[1]
         if kind != self._kinds[name]:
+            encoder, width = self._kinds[name]
             raise LapError(
-                "{} is {} wide, from {}, but the stream '{}' is {} wide, from {}. Extract it again, "
-                "or import it as another stream.".format(
-                    files.files[0], *kind[::-1], name, *self._kinds[name][::-1]
-                )
+                f"{files.files[0]} is {kind[1]} wide, from {kind[0]}, but the stream '{name}' is "
+                f"{width} wide, from {encoder}. Extract it again, or import it as another stream."
             )
         if files.rows == "snippets" and not fits_snippets(len(values), frames):
             raise LapError(

@@ -10,7 +10,7 @@ from lap_core.progress import SILENT, Progress
 from lap_core.semantics.dictionary import Dictionary
 from lap_core.semantics.events import Event, Scores
 from lap_core.semantics.scoring import motion_level
-from lap_core.timeline import Timeline
+from lap_core.timeline import Spans, Timeline
 from lap_core.workflows.matching import psi_streams
 from lap_core.workflows.prompts import Prompts, choose_dictionary
 from lap_core.workflows.scorer import Scorer, motion_of, open_scorer, scoring_inputs
@@ -38,6 +38,7 @@ class Explanation:
     """Everything that Review draws."""
 
     video: Video
+    clock: Spans
     scorer: Scorer
     scores: Scores
     events: list[Event]
@@ -85,6 +86,7 @@ def explain(workspace: Workspace, video: Video, psi_stream: str | None = None) -
     motion = motion_of(timelines)
     return Explanation(
         video,
+        timelines.clock,
         scorer,
         scores,
         scores.events(scorer.threshold),

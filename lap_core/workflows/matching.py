@@ -103,7 +103,7 @@ def prompt_scorer(
 def embed_captions(
     root: Path, videos: Sequence[Video], encoder_name: str | None, progress: Progress = SILENT
 ) -> None:
-    """Give these records their `text` stream. Its files are named by their inputs, so are reused."""
+    """Give these records their `text` stream. A file is named by its inputs, and made once."""
     captioned = [v for v in videos if v.captions and "rows" not in v.streams.get("text", {})]
     if not captioned:
         return

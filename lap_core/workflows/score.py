@@ -93,7 +93,7 @@ def score(
     listing = find_videos(paths, footage_only=True)
     if not listing.entries:
         return ScoreReport([], listing.problems)
-    if detector and (visual := detector.card.streams.get("visual")) and visual.revision:
+    if detector and (visual := detector.card.needs.get("visual")) and visual.revision:
         stream = Stream(file="", model=visual.model, revision=visual.revision, preprocessing="")
         embedder = encoder_of(stream, encoder, compute, progress)
     else:
@@ -114,11 +114,7 @@ def score(
                 listing.problems.append(str(outcome))
             else:
                 videos.append(_unsaved_video(name, source, outcome))
-        if (
-            detector
-            and "text" in (needs := detector.card.streams.keys())
-            and needs <= _FROM_FOOTAGE
-        ):
+        if detector and "text" in (needs := detector.card.needs.keys()) and needs <= _FROM_FOOTAGE:
             for video, captions, _ in write_captions(
                 root, videos, CaptionPass(compute=compute), progress
             ):

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lap_core.datasets.annotation import NORMAL
 from lap_core.errors import LapError
 from lap_core.progress import SILENT, Progress
 from lap_core.semantics.dictionary import Dictionary, Prompt
@@ -59,12 +58,12 @@ class Scorer:
             self._psi_stream = card.psi_stream or psi_stream
             if card.psi_stream and "normal" in detector.references:
                 self._normal = {card.psi_stream: detector.references["normal"]}
-            if (text := card.streams.get("text")) and text.revision:
+            if (text := card.needs.get("text")) and text.revision:
                 self._sentence_encoder = text.model
 
     def prepare(self, videos: Sequence[Video], *, with_captions: bool = False) -> None:
         """Compute the streams that are missing, and refuse any that the model does not know."""
-        needs_text = with_captions or (self.detector and "text" in self.detector.card.streams)
+        needs_text = with_captions or (self.detector and "text" in self.detector.card.needs)
         captioned = [video for video in videos if needs_text or self.psi_stream(video) == "text"]
         embed_captions(self.root, captioned, self._sentence_encoder, self._progress)
         if self.detector:
@@ -154,9 +153,7 @@ def open_scorer(
         if not (found := recall(workspace, {subject: inputs}).get(subject)):
             chosen = set(own["videos"])
             videos = [v for v in list_videos(workspace, dataset.name) if v.id in chosen]
-            videos = [
-                video for video in videos if video.label == NORMAL and scorer.can_score(video)
-            ]
+            videos = [video for video in videos if scorer.can_score(video)]
             scorer.prepare(videos)
             found = {"threshold": scorer.threshold_on(videos, own["false_alarms_per_hour"])}
             remember(workspace, {subject: (inputs, found)})

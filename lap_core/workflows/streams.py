@@ -43,7 +43,7 @@ def sample_rows(root: Path, videos: Sequence[Video], name: str, count: int) -> A
 def check_streams(root: Path, model: str, detector: "Detector", videos: Sequence[Video]) -> None:
     from lap_core.detection.model import looks_alike, profile
 
-    for name, needed in detector.card.streams.items():
+    for name, needed in detector.card.needs.items():
         wanted = f"Model '{model}' needs the stream '{name}' {_in_words(needed)}"
         if lacking := next((video for video in videos if name not in video.streams), None):
             has = ", ".join(f"'{each}'" for each in sorted(stream_names(lacking))) or "no streams"
@@ -65,7 +65,7 @@ def check_streams(root: Path, model: str, detector: "Detector", videos: Sequence
                 )
         is_unnamed = UNNAMED in {needed.model, *(kind[0] for kind in kinds)}
         # A video or two cannot show what their encoder's features usually look like.
-        if is_unnamed and len(videos) >= 5:
+        if is_unnamed and name in detector.card.streams and len(videos) >= 5:
             found_profile = profile(sample_rows(root, videos[:: -(-len(videos) // 64)], name, 1024))
             if not looks_alike(detector.references[f"profile.{name}"], found_profile):
                 raise LapError(

@@ -107,7 +107,7 @@ def fit_detector(
         embed_captions(root, videos, videos[0].dataset.sentence_encoder, progress)
 
     references = {f"profile.{n}": profile(sample_rows(root, videos, n, 2048)) for n in names}
-    blends = bool(psi_stream and recipe.prompt_weight)
+    blended = [psi_stream] if psi_stream and recipe.prompt_weight != 0 else []
     calibration = {}
     if psi_stream and not recipe.is_paper:
         references["normal"] = sample_rows(root, normal, psi_stream, NORMAL_SAMPLE_ROWS)
@@ -127,7 +127,7 @@ def fit_detector(
         recipe=recipe,
         seed=seed,
         streams={name: describe(root, videos[0], name) for name in names},
-        psi_stream=psi_stream if blends else None,
+        blended={name: describe(root, videos[0], name) for name in blended},
         threshold=0,
         dataset=dataset,
         data_version=data_version(videos),
@@ -144,10 +144,9 @@ def fit_detector(
 
 
 def usual_streams(recipe: Recipe, available: set[str]) -> list[str]:
-    if recipe.is_paper:
-        unwanted = {"motion"} if recipe.synthesis else {"motion", "text"}
-    else:  # pictures say more than their captions, and new footage then needs none
-        unwanted = {"text"} if "visual" in available else set()
+    # Captions did not help the default head; they reach its score through the prompts instead.
+    unwanted = {"text"} if not recipe.synthesis else set()
+    unwanted |= {"motion"} if recipe.is_paper else set()
     return sorted(available - unwanted or available)
 
 
@@ -186,14 +185,12 @@ def _choose_streams(
         matchable = [name for name in matchable if name == "text"]
         if (recipe.synthesis and "text" not in shared) or (uses_prompts and not matchable):
             raise LapError(
-                f"The recipe 'paper' needs captions for every training video, and '{dataset}' lacks "
-                f"them. Run `lap caption --dataset {dataset}`, use the recipe 'default', or set "
-                "synthesis=false, mpl=false and pal=false."
+                f"The recipe 'paper' needs captions for every training video, and '{dataset}' "
+                f"lacks them. Run `lap caption --dataset {dataset}`, use the recipe 'default', or "
+                "set synthesis=false, mpl=false and pal=false."
             )
     elif uses_prompts and not matchable:
         raise LapError(f"MPL and PAL need footage or captions, and '{dataset}' has only features.")
-    elif not uses_prompts or set(matchable) & names:
-        matchable = [name for name in matchable if name in names]
     return sorted(names, key=lambda name: (name == "text", name)), next(iter(matchable), None)
 
 

@@ -20,7 +20,9 @@ def store_uploads(workspace: Workspace, files: Iterable[tuple[str, BinaryIO]]) -
     with atomic(folder) as partial:
         partial.mkdir()
         for name, content in files:
-            safe_name = sanitize_filename(PureWindowsPath(name).name).lstrip(".") or "video.mp4"
+            given = PureWindowsPath(name)
+            stem = sanitize_filename(given.stem, max_len=200).lstrip(".") or "video"
+            safe_name = sanitize_filename(stem + given.suffix[:16])
             if (partial / safe_name).exists():
                 raise LapError(f"Two of the files are called '{safe_name}'. Rename one of them.")
             with (partial / safe_name).open("wb") as file:

@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from lap_core.datasets.annotation import NORMAL
+from lap_core.datasets.annotation import NORMAL, TRAIN
 from lap_core.datasets.entries import Entry
 from lap_core.datasets.names import NameIndex, shortest_names
 from lap_core.datasets.splits import Member, assign_splits
@@ -112,7 +112,7 @@ def _record(
     if entry.source and video.source and video.content_key != content.key:  # the file was replaced
         video.streams, video.captions = {}, None
     if entry.source or not video.source:  # features that join footage leave its clock alone
-        video.source = entry.source and workspace.portable(entry.source)
+        video.source = workspace.portable(entry.source) if entry.source else None
         video.content_key, video.damage, video.fps = content.key, content.damage, content.fps
         video.frames, video.duration_s = content.frames, content.duration_s
     video.streams, video.captions = (
@@ -202,6 +202,13 @@ def _edit(session: Session, video: Video, values: Mapping[str, object]) -> None:
                 before = getattr(video, field)
                 session.add(Change(video_id=video.id, field=field, before=before, after=value))
             setattr(video, field, value)
+    calibration = video.dataset.calibration
+    if (
+        calibration
+        and video.id in calibration["videos"]
+        and (video.label, video.split) != (NORMAL, TRAIN)
+    ):
+        video.dataset.calibration = None  # it would carry test or abnormal footage into every score
 
 
 def _fill_splits(session: Session, dataset: Dataset) -> int:

@@ -36,6 +36,7 @@ export class Panel {
     const { review, root } = this;
     if (this.#span === review.spanOf(frame)) return;
     this.#span = review.spanOf(frame);
+    root.querySelector(".caption").textContent = review.captionAt(frame);
     const score = root.querySelector(".score-now");
     score.value = `score ${review.scores[this.#span].toFixed(2)}`;
     score.classList.toggle("high", review.scores[this.#span] > review.threshold);
@@ -53,7 +54,9 @@ export class Panel {
     return element(
       "button",
       { title: event.prompt, onclick: () => this.onChoose(event) },
-      element("img", { src: this.review.url(`thumbnail/${event.peak_frame}`), loading: "lazy", alt: "" }),
+      this.review.sheet
+        ? element("img", { src: this.review.url(`thumbnail/${event.peak_frame}`), loading: "lazy", alt: "" })
+        : element("i", {}),
       element("span", {}, event.prompt),
       element("small", {}, `${[...times].join(" – ")} · ${event.category}`),
       element("b", {}, event.score.toFixed(2)),

@@ -10,7 +10,8 @@ export class Pictures {
 
   constructor(review, onLoad) {
     Object.assign(this, { review, onLoad, sheet: new Image() });
-    this.aspect = review.sheet.width / review.sheet.height;
+    this.aspect = review.sheet ? review.sheet.width / review.sheet.height : 1;
+    if (!review.sheet) return;
     this.framesPerThumbnail = review.sheet.stride * SNIPPET_FRAMES;
     this.sheet.onload = onLoad;
     this.sheet.src = review.url("sheet");

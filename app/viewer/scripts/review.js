@@ -21,8 +21,8 @@ function spanAt(edges, value) {
 }
 
 export class Review {
-  static async load(id) {
-    const buffer = await (await fetchOrExplain(`/lap/videos/${id}/review`)).arrayBuffer();
+  static async load(id, psi) {
+    const buffer = await (await fetchOrExplain(`/lap/videos/${id}/review/${psi}`)).arrayBuffer();
     const length = new DataView(buffer).getUint32(0, true);
     const { arrays, ...about } = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 8, length)));
     const review = Object.assign(new Review(), about, { id });
@@ -42,6 +42,8 @@ export class Review {
   frameAt(seconds) { return spanAt(this.seconds, seconds + 5e-4); }
   middleOf(frame) { return (this.seconds[frame] + this.seconds[frame + 1]) / 2; }
   spanOf(frame) { return spanAt(this.edges, frame); }
+
+  captionAt(frame) { return this.captions?.[spanAt(this.captionEdges, frame)] ?? ""; }
 
   /** One prompt's match with every span, from 0 to 255. */
   matches(row) {

@@ -48,7 +48,7 @@ class Viewer {
     this.#data = data;
     if (data.id !== this.review?.id) this.#notice("Loading…");
     try {
-      const review = await Review.load(data.id);
+      const review = await Review.load(data.id, data.psi);
       if (this.#data === data) this.#open(review, data.startS);
     } catch (error) {
       if (this.#data !== data) return;
@@ -85,11 +85,11 @@ class Viewer {
       review,
       [
         tracks.axisTrack(review),
-        this.filmstrip,
+        ...(review.sheet ? [this.filmstrip] : []),
         tracks.scoreTrack(review),
         ...(review.truth ? [tracks.truthTrack(review)] : []),
-        tracks.motionTrack(review),
-        tracks.legendTrack(),
+        ...(review.motion ? [tracks.motionTrack(review)] : []),
+        ...(rows ? [tracks.legendTrack()] : []),
         ...Array.from({ length: rows }, (_, row) => tracks.promptTrack(review, row)),
       ],
       { keepView },
@@ -134,7 +134,7 @@ class Viewer {
     if (tooltip.hidden) return;
     const time = this.review.seconds[frame];
     const when = this.review.wallClock(time)?.slice(11) ?? clockTime(time, 2);
-    tooltip.querySelector("canvas").hidden = isOnLabel;
+    tooltip.querySelector("canvas").hidden = isOnLabel || !this.review.sheet;
     tooltip.querySelector("b").textContent = isOnLabel ? track.label : (track?.describe?.(frame) ?? "");
     tooltip.querySelector("span").textContent = isOnLabel ? "" : `${when} · frame ${frame}`;
     this.#drawHovered();

@@ -1,4 +1,4 @@
-"""UCF-Crime (Sultani et al. 2018): events are 1-based with the end included, at most two a video."""
+"""UCF-Crime (Sultani et al. 2018): up to two events a video, 1-based, the end included."""
 
 import re
 

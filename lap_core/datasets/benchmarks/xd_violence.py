@@ -1,4 +1,4 @@
-"""XD-Violence (Wu et al. 2020): classes are in the names, and only folders tell the splits apart."""
+"""XD-Violence (Wu et al. 2020): names give the classes, and only folders give the splits."""
 
 from pathlib import Path
 

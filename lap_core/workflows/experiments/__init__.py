@@ -1,4 +1,4 @@
-"""The experiments of the LAP paper, on any dataset. Finished runs are remembered, so they resume."""
+"""The experiments of the LAP paper, on any dataset. Finished runs are never repeated."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -39,7 +39,7 @@ def ablation(lab: Lab, subjects: Sequence[Subject]) -> Tables:
     rows = []
     for subject in subjects:
         off, on = {"mpl": False, "pal": False}, {"mpl": True, "pal": True}
-        synthesis = {"synthesis": True} if lab.recipe.is_paper else {}
+        synthesis = {"synthesis": True}
         variants: dict[str, tuple[Dictionary, dict[str, object]]] = {
             "Baseline": (lab.dictionary, {**_without_text(lab, subject), **off}),
             "+ FS": (lab.dictionary, {**synthesis, **off}),
@@ -173,7 +173,8 @@ def _open_categories(lab: Lab, subject: Subject) -> Sequence[str]:
         )
     if unknown := [name for name in lab.categories if name not in tested]:
         raise LapError(
-            f"'{unknown[0]}' is not in both splits of '{subject.name}'. These are: {', '.join(tested)}."
+            f"'{unknown[0]}' is not in both splits of '{subject.name}'. These are: "
+            f"{', '.join(tested)}."
         )
     usual = OPEN_CATEGORIES.get(benchmark_of(subject) or "", [n for n, _ in tested.most_common(3)])
     return lab.categories or usual

@@ -76,8 +76,8 @@ def set_up_differences(subject: Subject, recipe: Recipe) -> str | None:
     ]
     method = "its equations" if recipe.is_paper else "a different recipe"
     return (
-        f"On {benchmark_of(subject)} the paper has CLIP features, and a SwinBERT caption embedded by "
-        f"SimCSE, for every snippet, with its own prompts. '{subject.name}' has "
+        f"On {benchmark_of(subject)} the paper has CLIP features, and a SwinBERT caption embedded "
+        f"by SimCSE, for every snippet, with its own prompts. '{subject.name}' has "
         f"{', '.join(streams) or 'captions'}; this run uses {method}, for {recipe.steps} steps."
     )
 
