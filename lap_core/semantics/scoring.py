@@ -120,12 +120,12 @@ class PictureScorer(PromptScorer):
 class CaptionScorer(PromptScorer):
     """Whitened matches: what normal captions differ in, such as the place, counts for little."""
 
-    smoothing_s = 5.0
+    smoothing_s = 4.0
     rise_weight = 0.0
-    psi_curve = (2.5, 1.5)
-    score_curve = (5.0, 1.5)
-    shrinkage = 1.0
-    sharpness = 1.0  # log-odds per standard deviation
+    psi_curve = (4.0, 1.0)
+    score_curve = (6.3, 1.2)
+    shrinkage = 4.0
+    sharpness = 2.0  # log-odds per standard deviation
 
     def __init__(self, dictionary: Dictionary, embed: Embed, normal: Array | None = None) -> None:
         self.dictionary = dictionary
