@@ -13,7 +13,11 @@ from lap_core.encoders.openvino_runtime import ov
 
 BENCHMARKS = {
     "fast_pass": "Fast pass: speed and its cost",
-    "dictionary": "The dictionary alone, on footage",
+    "dictionary": "The dictionary alone",
+    "training": "Trained models",
+    "training_speed": "Training time",
+    "experiments": "Open set, cross-dataset and ablation",
+    "captions": "Caption pass: speed and its cost",
     "memory": "Memory",
     "seek": "Seeking in converted video",
 }

@@ -1,14 +1,19 @@
-"""What the benchmarks share: the data, a stopwatch and a scratch workspace."""
+"""What the benchmarks share: the data, a stopwatch and workspaces."""
 
 import os
+import subprocess
+import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
+import lap_core
 from lap_core import Workspace
+from lap_core.evaluation.metrics import Metrics, ScoredVideo, compute_metrics
+from lap_core.workspace.videos import list_datasets
 
 T = TypeVar("T")
 Figures = dict[str, float]
@@ -16,6 +21,7 @@ Figures = dict[str, float]
 REPOSITORY = Path(__file__).parent.parent
 SHARED = Path(os.environ.get("LAP_TEST_DATA") or REPOSITORY.parent / "shared")
 FOOTAGE = SHARED / "data" / "footage"
+SEEDS = 5
 
 
 def timed(work: Callable[[], T]) -> tuple[T, float]:
@@ -27,3 +33,25 @@ def timed(work: Callable[[], T]) -> tuple[T, float]:
 def scratch_workspace() -> Iterator[Workspace]:
     with TemporaryDirectory() as folder:
         yield Workspace(folder)
+
+
+def workspace_with(*datasets: str) -> Workspace:
+    """A workspace that is kept between runs, since filling it takes a quarter of an hour."""
+    workspace = Workspace(os.environ.get("LAP_BENCH_WORKSPACE") or REPOSITORY / "build" / "bench")
+    for name in set(datasets) - {dataset.name for dataset in list_datasets(workspace)}:
+        folder = FOOTAGE / name
+        if not folder.exists() and not (folder := workspace.root / "unpacked" / name).exists():
+            subprocess.run([sys.executable, SHARED / "tools/unpack.py", folder.parent], check=True)
+        lap_core.add(workspace, [folder], name)
+    return workspace
+
+
+def on_both_parts(title: str, scored: Sequence[ScoredVideo], names: Sequence[str]) -> Figures:
+    """The whole test split, and the half that no design was compared on. Videos sort by name."""
+    parts = {"whole test split": scored, "untouched half": scored[1::2]}
+    metrics = {part: compute_metrics(videos, resamples=0) for part, videos in parts.items()}
+    return {f"{title}: {n}, {part}": figure(metrics[part], n) for n in names for part in parts}
+
+
+def figure(metrics: Metrics, name: str) -> float:
+    return float(getattr(metrics, name))

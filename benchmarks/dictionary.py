@@ -1,0 +1,29 @@
+"""The default dictionary with the shipped calibration, and no training.
+
+`ucf-20` and `fights` are scored from their footage, and the other two from imported captions.
+Designs were compared on all of `ucf-20`, and on every second test video of the other datasets.
+"""
+
+import lap_core
+from benchmarks.common import Figures, figure, on_both_parts, workspace_with
+from lap_core.workflows.evaluate import against_truth, videos_to_test
+from lap_core.workflows.scorer import Scorer
+
+_METRICS = {
+    "fights": ["video_auc"],
+    "ucf-crime-test": ["auc", "auc_abn"],
+    "xd-violence-test": ["ap", "auc"],
+}
+
+
+def measure() -> Figures:
+    workspace = workspace_with("ucf-20", *_METRICS)
+    metrics = lap_core.evaluate(workspace, "ucf-20", prompts="default").metrics
+    figures = {f"ucf-20: {name}": figure(metrics, name) for name in ("auc", "auc_per_video", "far")}
+    for dataset, names in _METRICS.items():
+        videos = videos_to_test(dataset, lap_core.list_videos(workspace, dataset))
+        scorer = Scorer(workspace.root, lap_core.load_dictionary("default"))
+        scorer.prepare(videos)
+        scored = against_truth(workspace.root, videos, scorer.timeline)
+        figures |= on_both_parts(dataset, scored, names)
+    return figures
