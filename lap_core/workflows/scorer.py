@@ -13,12 +13,12 @@ from lap_core.semantics.dictionary import Dictionary, Prompt
 from lap_core.semantics.events import Scores, threshold_for_rate
 from lap_core.semantics.scoring import METHOD_VERSION, SHIPPED_THRESHOLD, PromptScorer
 from lap_core.timeline import Array, Timeline
-from lap_core.workflows.matching import embed_captions, prompt_scorer, psi_streams
+from lap_core.workflows.matching import embed_captions, find_checkpoint, prompt_scorer, psi_streams
 from lap_core.workflows.streams import check_streams
 from lap_core.workspace import Workspace
 from lap_core.workspace.arrays import map_rows
 from lap_core.workspace.derived import fingerprint, recall, remember
-from lap_core.workspace.tables import Dataset, Model, Video
+from lap_core.workspace.tables import Dataset, Model, Stream, Video
 from lap_core.workspace.timelines import Timelines
 from lap_core.workspace.videos import list_videos
 
@@ -59,7 +59,8 @@ class Scorer:
             if card.psi_stream and "normal" in detector.references:
                 self._normal = {card.psi_stream: detector.references["normal"]}
             if (text := card.needs.get("text")) and text.revision:
-                self._sentence_encoder = text.model
+                made = Stream(file="", model=text.model, revision=text.revision, preprocessing="")
+                self._sentence_encoder = find_checkpoint(made, progress).name
 
     def prepare(self, videos: Sequence[Video], *, with_captions: bool = False) -> None:
         """Compute the streams that are missing, and refuse any that the model does not know."""
