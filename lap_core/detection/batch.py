@@ -28,8 +28,9 @@ class Batch:
 
 @dataclass(frozen=True)
 class Output:
-    features: Tensor  # (B, T, F) what MPL compares
+    features: Tensor  # (B, T, F) the head's own, which its loss may use
     scores: Tensor  # (B, T) from 0 to 1
+    synthetic: Tensor | None = None  # (B, T, S) the head's input, if feature synthesis is on
 
 
 def masked_mean(values: Tensor, mask: Tensor, dim: int | None = None) -> Tensor:

@@ -34,7 +34,8 @@ def mil_loss(output: Output, batch: Batch, k: int) -> Tensor:
 
 def mpl_loss(output: Output, batch: Batch, set_size: int, margin: float) -> Tensor:
     """Multi-prompt learning (LAP eq. 8-11). Its sets are chosen across the batch's videos."""
-    features = output.features.flatten(0, 1)
+    # It shapes the synthetic features F if there are any, and else the head's own.
+    features = (output.features if output.synthetic is None else output.synthetic).flatten(0, 1)
 
     def centre(keys: Tensor, among: Tensor) -> Tensor:
         rows, real = top_rows(keys.flatten(), among.flatten(), set_size)

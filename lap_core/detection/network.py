@@ -1,6 +1,7 @@
 """From a video's streams to scores: scaling, feature synthesis and a head."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
@@ -104,12 +105,11 @@ class Network(nn.Module):
         self.head = head_class(recipe.head)(self.synthesis.width if self.synthesis else total)
 
     def forward(self, scaled_rows: Tensor, mask: Tensor) -> Output:
-        """MPL shapes the synthetic features F if there are any, and else the head's own."""
         scaled_rows = self.augmentation(scaled_rows)
         if self.synthesis is None:
             return _checked(self.head(scaled_rows, mask), mask)
-        features = self.synthesis(scaled_rows)
-        return Output(features, _checked(self.head(features, mask), mask).scores)
+        synthetic = self.synthesis(scaled_rows)
+        return replace(_checked(self.head(synthetic, mask), mask), synthetic=synthetic)
 
 
 def head_class(name: str) -> type[Head]:

@@ -56,7 +56,7 @@ class Recipe(BaseModel):
     def plugins(self) -> list[str]:
         return [name for name in (self.head, *self.losses) if ":" in name]
 
-    def with_settings(self, **settings: object) -> Recipe:
+    def with_settings(self, /, **settings: object) -> Recipe:
         try:
             return Recipe.model_validate(self.model_dump() | settings)
         except ValidationError as error:

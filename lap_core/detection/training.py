@@ -23,7 +23,7 @@ from lap_core.timeline import Array
 
 Curves = dict[str, list[float]]
 
-TRAINING_VERSION = 1  # raise when results change, so that experiments run again
+TRAINING_VERSION = 2  # raise when results change, so that experiments run again
 
 _REPORT_STEPS = 10
 _AIMING_ROUNDS = 8
