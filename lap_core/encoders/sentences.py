@@ -32,9 +32,12 @@ class SentenceEncoder:
 _shared = cache(SentenceEncoder)
 
 
+def sentence_encoder_name(name: str | None = None) -> str:
+    return name or os.environ.get("LAP_SENTENCE_ENCODER") or DEFAULT_SENTENCE_ENCODER
+
+
 def open_sentence_encoder(name: str | None = None, progress: Progress = SILENT) -> SentenceEncoder:
-    name = name or os.environ.get("LAP_SENTENCE_ENCODER") or DEFAULT_SENTENCE_ENCODER
-    return _shared(locate(name, progress), Compute())
+    return _shared(locate(sentence_encoder_name(name), progress), Compute())
 
 
 @lru_cache(maxsize=2)

@@ -1,6 +1,6 @@
 """What each experiment varies, and the table that it makes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from lap_core.semantics.dictionary import Dictionary
 from lap_core.semantics.phrases import as_phrases
 from lap_core.workflows.experiments.paper import OPEN_CATEGORIES, benchmark_of, published
 from lap_core.workflows.experiments.runs import Lab, Results, Subject
-from lap_core.workflows.matching import stream_names
+from lap_core.workflows.matching import PSI_STREAMS, psi_streams, stream_names
 from lap_core.workflows.train import usual_streams
 from lap_core.workspace.tables import Video
 
@@ -113,16 +113,24 @@ def cross_dataset(lab: Lab, subjects: Sequence[Subject]) -> Tables:
             f"'{s.name}' has {', '.join(sorted(_streams_of(s.videos))) or 'none'}" for s in subjects
         )
         raise LapError(f"The datasets have no stream in common: {'; '.join(has)}. Add captions.")
-    rows = []
+    rows, notes = [], []
     for source in sources:
         results: dict[str, Results] = {}
-        for streams in dict.fromkeys(filter(None, (shared[source.name, t.name] for t in subjects))):
-            targets = [target for target in subjects if shared[source.name, target.name] == streams]
+        groups: dict[tuple[tuple[str, ...], bool], list[Subject]] = defaultdict(list)
+        for target in subjects:
+            if streams := shared[source.name, target.name]:
+                groups[streams, _can_blend(lab, source, target)].append(target)
+        for (streams, blends), targets in groups.items():
             trials = [(target, lab.dictionary) for target in targets]
-            recipe, title = (
-                lab.recipe.with_settings(streams=streams),
-                f"{source.name} on {streams[0]}",
-            )
+            recipe = lab.recipe.with_settings(streams=streams)
+            if not blends:
+                recipe = recipe.with_settings(prompt_weight=0)
+                notes += [
+                    f"From '{source.name}' to '{target.name}' the head scores alone: the target "
+                    "lacks the stream that the source matches prompts with."
+                    for target in targets
+                ]
+            title = f"{source.name} on {streams[0]}"
             done = lab.run(source, trials, recipe, lab.dictionary, title)
             results |= dict(zip((target.name for target in targets), done, strict=True))
         for target in subjects:
@@ -131,7 +139,7 @@ def cross_dataset(lab: Lab, subjects: Sequence[Subject]) -> Tables:
             row = "main" if source is target else f"from {benchmark_of(source)}"
             found = results.get(target.name, Results([]))
             rows.append(Row(labels, _figures(found, ("auc", "ap", "video_auc"), target, row)))
-    return {"cross-dataset": Table("Cross-dataset (LAP Table IV)", rows)}
+    return {"cross-dataset": Table("Cross-dataset (LAP Table IV)", rows, notes)}
 
 
 def _figures(
@@ -160,6 +168,15 @@ def _shared_streams(lab: Lab, source: Subject, target: Subject) -> tuple[str, ..
     if lab.recipe.streams:
         return tuple(sorted(shared & set(lab.recipe.streams)))
     return tuple(usual_streams(lab.recipe, shared))
+
+
+def _can_blend(lab: Lab, source: Subject, target: Subject) -> bool:
+    """A model that blends in the prompt score needs the stream behind it in the target too."""
+    names = ["text"] if lab.recipe.is_paper else PSI_STREAMS
+    usable = [name for name in names if all(name in psi_streams(v) for v in source.training)]
+    if lab.recipe.prompt_weight == 0 or not usable:
+        return True
+    return all(usable[0] in psi_streams(video) for video in target.test)
 
 
 def _open_categories(lab: Lab, subject: Subject) -> Sequence[str]:

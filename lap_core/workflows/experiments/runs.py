@@ -7,6 +7,7 @@ from functools import cached_property
 from lap_core.detection.plugins import plugin_versions
 from lap_core.detection.recipe import Recipe
 from lap_core.detection.training import TRAINING_VERSION
+from lap_core.encoders.sentences import sentence_encoder_name
 from lap_core.evaluation.metrics import compute_metrics
 from lap_core.evaluation.tables import Figure
 from lap_core.progress import Progress
@@ -71,7 +72,7 @@ class Lab:
             plugin_versions(recipe.plugins),
             dictionary.version,
             data_version(source.training),
-            source.videos[0].dataset.sentence_encoder,
+            sentence_encoder_name(source.videos[0].dataset.sentence_encoder),
         )
         tests = [(data_version(t.test), [v.events for v in t.test], d.version) for t, d in trials]
         by_seed = []
