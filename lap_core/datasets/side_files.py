@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,10 +21,12 @@ def files_by_name(folder: Path, suffix: str) -> dict[str, Path]:
     return {path.relative_to(folder).with_suffix("").as_posix(): path for path in found}
 
 
-def feature_files(folder: Path) -> dict[str, tuple[Path, ...]]:
+def feature_files(folder: Path, videos: Iterable[str] = ()) -> dict[str, tuple[Path, ...]]:
+    """A file named exactly as one of the `videos`, such as `gate__1`, is no other video's crop."""
+    index = NameIndex(videos)
     grouped: dict[str, list[Path]] = defaultdict(list)
     for name, path in files_by_name(folder, ".npy").items():
-        grouped[_PUBLISHED_SUFFIX.sub("", name)].append(path)
+        grouped[name if index.find(name) else _PUBLISHED_SUFFIX.sub("", name)].append(path)
     return {name: tuple(paths) for name, paths in grouped.items()}
 
 
@@ -44,7 +46,7 @@ def attach_side_files(root: Path, entries: dict[str, Entry]) -> dict[str, Entry]
             yield entries[matches[0]] if matches else Entry(name, None)
 
     for folder in sorted(path for path in root.glob("features/*") if path.is_dir()):
-        files = feature_files(folder)
+        files = feature_files(folder, entries)
         rows, encoder = describe_stream(folder, [crops[0] for crops in files.values()])
         for entry, crops in zip(owners(list(files), folder), files.values(), strict=True):
             features = entry.features | {folder.name: FeatureFiles(crops, rows, encoder)}

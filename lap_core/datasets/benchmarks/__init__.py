@@ -28,16 +28,20 @@ def read_benchmark(
     stream: str | None = None,
     encoder: str | None = None,
 ) -> Listing:
-    """`features` is a folder outside `root`. `stream` and `encoder` name its visual features."""
+    """`features` is a folder outside `root`. `stream` and `encoder` name its visual features.
+
+    If it holds only caption embeddings, `encoder` names theirs, which lets them feed Ψ.
+    """
     if name.casefold() not in FORMATS:
         raise LapError(f"There is no format '{name}'. Choose from {', '.join(FORMATS)}.")
     listing = Listing()
     download = Download(root, features, listing)
     annotations = FORMATS[name.casefold()](download)
+    only_text = all(kinds.keys() == {"text"} for kinds in download.features.values())
     for video, annotation in annotations.items():
         streams = {
             kind if kind == "text" else stream or kind: FeatureFiles(
-                files, encoder=None if kind == "text" else encoder
+                files, encoder=None if kind == "text" and not only_text else encoder
             )
             for kind, files in download.features.get(video, {}).items()
         }
