@@ -65,7 +65,7 @@ class Pool:
         labels = np.array([example.is_abnormal for example in examples], float)  # None is NaN
         self._normal, self._abnormal = labels == 0, labels == 1
         self._marked_rows = np.flatnonzero(~np.isnan(all_marks))
-        self._peaks = np.full((len(examples), _PEAKS), -1)
+        self._peaks = np.full((len(examples), _PEAKS + 1), -1)  # and last, the most unusual row
 
     @property
     def has_marks(self) -> bool:
@@ -79,9 +79,17 @@ class Pool:
         is_long = (np.diff(self.starts) > length) & (self._normal | self._abnormal)
         return [int(video) for video in np.flatnonzero(is_long)]
 
+    def aim_at_unusual(self, video: int) -> None:
+        """Centre windows of a long video on the row least like its others, and keep some there.
+
+        Scores alone would never lead to a brief event that the untrained head happens to score low.
+        """
+        rows = self.inputs[self.rows_of(video)].float()
+        self._peaks[video] = int((rows - rows.mean(dim=0)).square_().sum(dim=1).argmax())
+
     def aim(self, video: int, scores: Array) -> None:
         """Centre later windows of a long video on its highest scores."""
-        self._peaks[video] = np.resize(np.argsort(-scores, kind="stable")[:_PEAKS], _PEAKS)
+        self._peaks[video, :-1] = np.resize(np.argsort(-scores, kind="stable")[:_PEAKS], _PEAKS)
 
     def draw(self, rng: np.random.Generator, per_class: int, length: int) -> Batch:
         """Normal videos, abnormal videos, and windows around marks, which carry no video label."""
@@ -90,7 +98,7 @@ class Pool:
             for members in map(np.flatnonzero, (self._normal, self._abnormal))
         ])  # fmt: skip
         counts = np.diff(self.starts)
-        peaks = self._peaks[labelled, rng.integers(_PEAKS, size=len(labelled))]
+        peaks = self._peaks[labelled, rng.integers(_PEAKS + 1, size=len(labelled))]
         # A random window of an abnormal video would mostly miss the event, and still be blamed.
         is_aimed = (peaks >= 0) & (
             self._abnormal[labelled] | (rng.random(len(peaks)) < _HARD_SHARE)

@@ -81,6 +81,8 @@ class _Run:
         curves: Curves = {"step": [], **{name: [] for name in self.terms}}
         recent = []
         progress.begin("Training", recipe.steps)
+        for video in self.pool.longer_than(recipe.segments):
+            self.pool.aim_at_unusual(video)
         for step in range(1, recipe.steps + 1):
             if (step - 1) % -(-recipe.steps // _AIMING_ROUNDS) == 0 and step > 1:
                 self._aim()
