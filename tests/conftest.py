@@ -48,9 +48,32 @@ def tiny_encoder(tmp_path_factory):
     return str(tiny_models.save_siglip(tmp_path_factory.mktemp("tiny-siglip")))
 
 
+@pytest.fixture(scope="session")
+def tiny_sentence_encoder(tmp_path_factory):
+    return str(tiny_models.save_bert(tmp_path_factory.mktemp("tiny-bert")))
+
+
 @pytest.fixture
-def workspace(tmp_path, tiny_encoder, monkeypatch):
-    """An empty workspace whose default encoder is the tiny one."""
+def captioned(monkeypatch, tiny_encoder):
+    """Stands in for the captioner. Holds the number that each captioned frame showed."""
+    from tests.footage import number_of
+
+    numbers = []
+
+    def describe(pictures):
+        numbers.extend(map(number_of, pictures))
+        return [f"Frame {number}" for number in numbers[-len(pictures) :]]
+
+    describe.batch_size = 2
+    monkeypatch.setenv("LAP_CAPTIONER", tiny_encoder)
+    monkeypatch.setattr("lap_core.encoders.captioner.open_captioner", lambda *_: describe)
+    return numbers
+
+
+@pytest.fixture
+def workspace(tmp_path, tiny_encoder, tiny_sentence_encoder, monkeypatch):
+    """An empty workspace whose default encoders are the tiny ones."""
+    monkeypatch.setenv("LAP_SENTENCE_ENCODER", tiny_sentence_encoder)
     monkeypatch.setenv("LAP_ENCODER", tiny_encoder)
     monkeypatch.setenv("LAP_WORKSPACE", str(tmp_path / "workspace"))
     return Workspace()

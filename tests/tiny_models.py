@@ -71,3 +71,21 @@ def save_open_clip(folder):
     (folder / "open_clip_config.json").write_text(json.dumps(config))
     save_file(open_clip.CLIP(**model).state_dict(), folder / "open_clip_model.safetensors")
     return folder
+
+
+def save_bert(folder, seed=0, pooling="mean"):
+    """With no `pooling`, it is laid out as SimCSE is."""
+    import torch
+    from transformers import BertConfig, BertModel
+
+    torch.manual_seed(seed)
+    sizes = {"hidden_size": 16, "intermediate_size": 32, "max_position_embeddings": 64}
+    config = BertConfig(
+        vocab_size=257, num_hidden_layers=1, num_attention_heads=2, initializer_range=0.3, **sizes
+    )
+    BertModel(config).save_pretrained(folder)
+    character_tokenizer().save_pretrained(folder)
+    if pooling:
+        (folder / "1_Pooling").mkdir()
+        (folder / "1_Pooling/config.json").write_text(json.dumps({"pooling_mode": pooling}))
+    return folder

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lap_core.semantics.dictionary import Dictionary, Prompt
-from lap_core.semantics.scoring import PromptScorer
+from lap_core.semantics.scoring import PictureScorer
 from lap_core.timeline import Spans, Timeline
 
 SPANS = Spans.at_rate(16 * 40, 25).snippets()
@@ -11,10 +11,15 @@ SPANS = Spans.at_rate(16 * 40, 25).snippets()
 def scores(prompts, agitation=0.0):
     """Of a video that looks like the first prompt from snippet 20 on, and normal before."""
     dictionary = Dictionary("a", tuple(Prompt(f"prompt {n}") for n in range(prompts)))
-    vectors = np.eye(prompts + 1, dtype=np.float32)
-    visual = Timeline(SPANS, 0.15 * vectors[[-1] * 20 + [0] * 20])
-    motion = Timeline(SPANS, np.full(40, agitation))
-    return PromptScorer(dictionary, vectors).score(visual, motion)
+    *vectors, normal, unrelated = np.eye(prompts + 2, dtype=np.float32)
+
+    def embed(texts):
+        numbers = (text.partition("prompt ")[2] for text in texts)
+        return np.array([vectors[int(number)] if number else normal for number in numbers])
+
+    visual = Timeline(SPANS, unrelated + 0.2 * np.array([normal] * 20 + [vectors[0]] * 20))
+    motion = Timeline(SPANS, np.full((40, 1), agitation))
+    return PictureScorer(dictionary, embed).score(visual, motion)
 
 
 @pytest.mark.parametrize("prompts", [1, 101])

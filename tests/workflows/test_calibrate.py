@@ -47,7 +47,7 @@ def test_a_video_moved_to_the_test_split_leaves_the_calibration(workspace, tmp_p
     (folder / "labels.csv").write_text(f"{LABELS}unlabelled,normal,test,,\n")
     add(workspace, [folder], "site")
 
-    assert evaluate(workspace, "site").calibration != both.name
+    assert evaluate(workspace, "site").calibration == "shipped" != both.name
 
 
 def test_an_evaluation_says_what_it_left_out_and_what_leaked(workspace, tmp_path):

@@ -11,7 +11,7 @@ from lap_core.workflows.uploads import store_uploads
 )
 def test_a_name_cannot_leave_its_folder(workspace, tmp_path, name):
     folder = store_uploads(workspace, [(name.format(root=tmp_path), io.BytesIO(b"film"))])
-    (stored,) = tmp_path.rglob("*.mp4")
+    (stored,) = (f for f in tmp_path.rglob("*") if f.is_file() and f.read_bytes() == b"film")
 
     assert (stored.parent, stored.read_bytes()) == (folder, b"film")
     assert folder.is_relative_to(workspace.root)
