@@ -12,6 +12,7 @@ from lap_core.timeline import Array, Spans, Timeline
 
 _HARD_SHARE = 0.75  # of the windows from a long video, those centred on a high score
 _PEAKS = 3
+_PLACES, _APART_ROWS = 9, 8  # that the first windows go to; a multiple of the peaks
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Pool:
         labels = np.array([example.is_abnormal for example in examples], float)  # None is NaN
         self._normal, self._abnormal = labels == 0, labels == 1
         self._marked_rows = np.flatnonzero(~np.isnan(all_marks))
-        self._peaks = np.full((len(examples), _PEAKS + 1), -1)  # and last, the most unusual row
+        self._peaks = np.full((len(examples), _PLACES), -1)
 
     @property
     def has_marks(self) -> bool:
@@ -80,16 +81,21 @@ class Pool:
         return [int(video) for video in np.flatnonzero(is_long)]
 
     def aim_at_unusual(self, video: int) -> None:
-        """Centre windows of a long video on the row least like its others, and keep some there.
+        """Centre the first windows of a long video on the places least like its usual.
 
         Scores alone would never lead to a brief event that the untrained head happens to score low.
         """
         rows = self.inputs[self.rows_of(video)].float()
-        self._peaks[video] = int((rows - rows.mean(dim=0)).square_().sum(dim=1).argmax())
+        distances = (rows - rows.mean(dim=0)).square_().sum(dim=1).numpy(force=True)
+        places = []
+        for _ in range(_PLACES):  # apart from each other, so that one glitch cannot take them all
+            places.append(row := int(distances.argmax()))
+            distances[max(0, row - _APART_ROWS) : row + _APART_ROWS] = -1
+        self._peaks[video] = places
 
     def aim(self, video: int, scores: Array) -> None:
         """Centre later windows of a long video on its highest scores."""
-        self._peaks[video, :-1] = np.resize(np.argsort(-scores, kind="stable")[:_PEAKS], _PEAKS)
+        self._peaks[video] = np.resize(np.argsort(-scores, kind="stable")[:_PEAKS], _PLACES)
 
     def draw(self, rng: np.random.Generator, per_class: int, length: int) -> Batch:
         """Normal videos, abnormal videos, and windows around marks, which carry no video label."""
@@ -98,7 +104,7 @@ class Pool:
             for members in map(np.flatnonzero, (self._normal, self._abnormal))
         ])  # fmt: skip
         counts = np.diff(self.starts)
-        peaks = self._peaks[labelled, rng.integers(_PEAKS + 1, size=len(labelled))]
+        peaks = self._peaks[labelled, rng.integers(_PLACES, size=len(labelled))]
         # A random window of an abnormal video would mostly miss the event, and still be blamed.
         is_aimed = (peaks >= 0) & (
             self._abnormal[labelled] | (rng.random(len(peaks)) < _HARD_SHARE)
