@@ -7,10 +7,12 @@ import threading
 import streamlit as st
 from starlette.middleware import Middleware
 
+from lap_core.workspace import memory
+
 from .access import AccessControl
 from .navigation import run_page
 from .routes import ROUTES
-from .settings import STREAMLIT_OPTIONS
+from .settings import LIBRARY_MEMORY_BYTES, STREAMLIT_OPTIONS
 
 
 def _exit_with_launcher() -> None:
@@ -22,6 +24,7 @@ def main(port: int) -> None:
     host = os.environ["LAP_HOST"]
     hosts = [host, *os.environ.get("LAP_ALLOWED_HOSTS", "").replace(",", " ").split()]
     access = Middleware(AccessControl, token=os.environ["LAP_TOKEN"], hosts=hosts, port=port)
+    memory.allow(LIBRARY_MEMORY_BYTES)
     threading.Thread(target=_exit_with_launcher, daemon=True).start()
     app = st.App(run_page, routes=ROUTES, middleware=[access])
     app.run(config={**STREAMLIT_OPTIONS, "server.address": host, "server.port": port})

@@ -26,7 +26,8 @@ def measure() -> Figures:
         workspace_with("ucf-crime", "fights"),
         lap_core.load_dictionary("default"),
     )
-    root, figures = workspace.root, {}
+    root = workspace.root
+    figures: Figures = {}
     for dataset, recipe, names in _RUNS:
         subject = Subject(dataset, lap_core.list_videos(workspace, dataset))
         runs = []

@@ -11,3 +11,7 @@ class UnreadableVideoError(LapError):
 
 class CancelledError(LapError):
     """The user stopped the work. What was finished is kept."""
+
+
+class ConflictError(LapError):
+    """Someone else changed the same thing first, so this change was not saved."""

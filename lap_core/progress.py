@@ -1,5 +1,7 @@
 """How long work reports to whoever started it."""
 
+from typing import Any
+
 
 class Progress:
     """Ignores every report. The terminal and the job queue override what they show.
@@ -12,6 +14,9 @@ class Progress:
 
     def advance(self, amount: float = 1) -> None:
         """Count units of the current stage as done."""
+
+    def show(self, partial_result: dict[str, Any]) -> None:
+        """Offer what is known so far, such as training's curves."""
 
     def log(self, message: str) -> None:
         """Say something that is still worth reading after the work has ended."""

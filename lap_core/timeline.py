@@ -122,3 +122,14 @@ class Timeline:
         shares = np.diff(pieces) / target.lengths[target.index_of(pieces[:-1])]
         weighted = np.einsum("n,n...->n...", shares, values)
         return Timeline(target, np.add.reduceat(weighted, first_pieces))
+
+
+def marks_on(marks: Timeline | None, spans: Spans) -> Array:
+    """A row is abnormal if any of it was confirmed, and normal if most of it was dismissed."""
+    if marks is None:
+        return np.full(len(spans), np.nan)
+    confirmed, dismissed = (
+        Timeline(marks.spans, (marks.values == label).astype(float)).align(spans).values
+        for label in (1, 0)
+    )
+    return np.where(confirmed > 0, 1, np.where(dismissed >= 0.5, 0, np.nan))

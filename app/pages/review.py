@@ -5,13 +5,12 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from lap_core.workflows.library import Summary, rank
+from lap_core.workflows.library import Summary, ranked_library
 from lap_core.workflows.matching import PSI_STREAMS, psi_streams
 from lap_core.workflows.scorer import scoring_inputs
 from lap_core.workspace.derived import fingerprint
 from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.tables import Video
-from lap_core.workspace.videos import list_videos
 
 from ..common import go_to, plain, workspace
 from ..jobs_panel import is_busy
@@ -20,7 +19,7 @@ from ..viewer import viewer
 
 def show() -> None:
     with st.spinner("Scoring…"):
-        ranked = rank(workspace(), list_videos(workspace()))
+        ranked = ranked_library(workspace())
     if not ranked:
         advice = "The first video is being analysed." if is_busy() else "Add footage to rank it."
         st.info(f"There is nothing to review yet. {advice}")

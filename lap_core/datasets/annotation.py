@@ -31,6 +31,15 @@ class Interval(TypedDict):
     label: str
 
 
+class Mark(TypedDict):
+    """What an analyst said about half-open frames. A later mark overrules an earlier one."""
+
+    start_frame: int
+    end_frame: int
+    label: str  # normal, abnormal or a category
+    note: str
+
+
 @dataclass(frozen=True)
 class Annotation:
     """None means that nothing is said."""
@@ -42,6 +51,8 @@ class Annotation:
     fps: float | None = None
     frames: int | None = None
     events: list[Interval] | None = None
+    marks: list[Mark] | None = None
+    reviewed: bool | None = None  # every frame was looked at, so what has no mark is as imported
 
     def stated(self) -> dict[str, object]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from lap_core.detection.batch import Batch
-from lap_core.timeline import Array, Spans, Timeline
+from lap_core.timeline import Array, Spans, Timeline, marks_on
 
 _HARD_SHARE = 0.75  # of the windows from a long video, those centred on a high score
 _PEAKS = 3
@@ -56,7 +56,7 @@ class Pool:
             )
             vector = example.anomaly_vector
             vectors.append(vector.align(spans).values if vector else np.zeros(len(spans)))
-            marks.append(_marks_on(example.marks, spans))
+            marks.append(marks_on(example.marks, spans))
         all_marks = np.concatenate(marks)
         self._anomaly_vector, self._marks = (
             torch.tensor(values, dtype=torch.float32, device=device)
@@ -79,6 +79,17 @@ class Pool:
         is_long = (np.diff(self.starts) > length) & (self._normal | self._abnormal)
         return [int(video) for video in np.flatnonzero(is_long)]
 
+    def hold_out(self, share: float, rng: np.random.Generator) -> list[tuple[int, bool]]:
+        """Keep some labelled videos from the batches, and return each with its label."""
+        held = []
+        is_marked = np.isin(np.arange(len(self.spans)), self._video_of(self._marked_rows))
+        for label, members in ((False, self._normal), (True, self._abnormal)):
+            free = np.flatnonzero(members & ~is_marked)
+            chosen = rng.choice(free, int(share * len(free)), replace=False) if share else free[:0]
+            members[chosen] = False
+            held += [(int(video), label) for video in chosen]
+        return held
+
     def aim(self, video: int, scores: Array) -> None:
         """Centre later windows of a long video on its highest scores."""
         self._peaks[video] = np.resize(np.argsort(-scores, kind="stable")[:_PEAKS], _PEAKS)
@@ -97,7 +108,7 @@ class Pool:
         )
         centres = np.where(is_aimed, peaks, rng.integers(counts[labelled]))
         marked = rng.choice(self._marked_rows, min(per_class // 2 + 1, len(self._marked_rows)))
-        marked_videos = np.searchsorted(self.starts, marked, side="right") - 1
+        marked_videos = self._video_of(marked)
         videos = np.concatenate([labelled, marked_videos])
         centres = np.concatenate([centres, marked - self.starts[marked_videos]])
         has_label = np.arange(len(videos)) < len(labelled)
@@ -117,16 +128,8 @@ class Pool:
             marks=self._marks[rows],
         )
 
+    def _video_of(self, rows: Array) -> Array:
+        return np.searchsorted(self.starts, rows, side="right") - 1
+
     def _to_device(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self.inputs.device, non_blocking=True)
-
-
-def _marks_on(marks: Timeline | None, spans: Spans) -> Array:
-    """A row is abnormal if any of it was confirmed, and normal if most of it was dismissed."""
-    if marks is None:
-        return np.full(len(spans), np.nan)
-    confirmed, dismissed = (
-        Timeline(marks.spans, (marks.values == label).astype(float)).align(spans).values
-        for label in (1, 0)
-    )
-    return np.where(confirmed > 0, 1, np.where(dismissed >= 0.5, 0, np.nan))

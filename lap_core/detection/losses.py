@@ -28,8 +28,9 @@ def video_loss(predictions: Tensor, batch: Batch) -> Tensor:
 
 
 def mil_loss(output: Output, batch: Batch, k: int) -> Tensor:
-    """Multiple instance learning (LAP eq. 5-6)."""
-    return video_loss(video_scores(output.scores, batch.mask, k), batch)
+    """Multiple instance learning (LAP eq. 5-6). A dismissed row is not a video's anomaly."""
+    candidates = batch.mask & ~(batch.abnormal[:, None] & (batch.marks == 0))
+    return video_loss(video_scores(output.scores, candidates, k), batch)
 
 
 def mpl_loss(output: Output, batch: Batch, set_size: int, margin: float) -> Tensor:

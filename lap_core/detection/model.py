@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from uuid import UUID, uuid4
 
 import numpy as np
 import safetensors.torch
@@ -69,13 +70,18 @@ class Detector:
     network: Network
     # `normal`: embeddings that calibrate Ψ. `profile.<stream>`: its channels' means and spreads.
     references: dict[str, Array]
+    identity: UUID = field(default_factory=uuid4)  # for caches; it is not saved
 
-    def score(self, streams: Mapping[str, Timeline], prompt_scores: Scores | None) -> Timeline:
-        """Every row of a video, blended with the live prompt score if the recipe has one."""
+    def score(self, streams: Mapping[str, Timeline]) -> Timeline:
+        """The head's score for every row of a video."""
         inputs = {name: streams[name] for name in self.card.streams}
         spans = common_spans(inputs)
         rows = torch.from_numpy(side_by_side(inputs, spans)).float()
-        scores = score_rows(self.network, self.network.scaling(rows)).astype(float)
+        return Timeline(spans, score_rows(self.network, self.network.scaling(rows)).astype(float))
+
+    def blend(self, head_scores: Timeline, prompt_scores: Scores | None) -> Timeline:
+        """The final score: smoothed, and with the live prompt score if the recipe has one."""
+        spans, scores = head_scores.spans, head_scores.values
         if self.card.recipe.is_paper and not self.card.psi_stream:
             return Timeline(spans, scores)
         step_s = float(np.median(np.diff(spans.seconds)))

@@ -46,6 +46,7 @@ class Recipe(BaseModel):
     precision: Literal["auto", "fp32", "bf16"] = "auto"
 
     prompt_weight: Weight | None = 0  # in the blend; None: by how far its source can be trusted
+    validation_share: Annotated[float, Field(ge=0, le=0.5)] = 0  # held out, only to be watched
     false_alarms_per_hour: Weight = 1.0
 
     @property

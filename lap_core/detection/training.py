@@ -18,11 +18,13 @@ from lap_core.detection.plugins import load_plugin
 from lap_core.detection.recipe import Recipe
 from lap_core.encoders.towers import fastest_precision
 from lap_core.errors import LapError
+from lap_core.evaluation.ranking import Ranking
 from lap_core.progress import SILENT, Progress
 from lap_core.timeline import Array
 
 Curves = dict[str, list[float]]
 
+VALIDATION = "Validation AUC"
 TRAINING_VERSION = 1  # raise when results change, so that experiments run again
 
 _REPORT_STEPS = 10
@@ -65,6 +67,7 @@ class _Run:
     ) -> None:
         self.network, self.pool, self.recipe = network, pool, recipe
         self.rng = np.random.default_rng(seed)
+        self.held_out = pool.hold_out(recipe.validation_share, self.rng)
         self.terms = _loss_terms(network, recipe, prompt_count, pool.has_marks)
         self.device = pool.inputs.device.type
         self.dtype = _number_type(recipe, self.device)
@@ -91,8 +94,11 @@ class _Run:
                 means = torch.stack(recent).mean(dim=0).tolist()
                 if not np.isfinite(means).all():
                     raise LapError(f"Training diverged by step {step}. Lower the learning_rate.")
-                for name, value in zip(curves, [step, *means], strict=True):
+                for name, value in zip(["step", *self.terms], [step, *means], strict=True):
                     curves[name].append(round(value, 5))
+                if len({label for _, label in self.held_out}) == 2:
+                    curves.setdefault(VALIDATION, []).append(self._validate())
+                progress.show({"curves": curves})
                 progress.advance(len(recent))
                 recent.clear()
         if averaged:
@@ -110,12 +116,23 @@ class _Run:
         return torch.stack([loss.detach() for _, loss in losses])
 
     def _aim(self) -> None:
+        videos = self.pool.longer_than(self.recipe.segments)
+        for video, scores in zip(videos, self._score(videos), strict=True):
+            self.pool.aim(video, scores)
+
+    def _validate(self) -> float:
+        """The AUC of whole videos, since training videos have no event times."""
+        videos, labels = map(np.array, zip(*self.held_out, strict=True))
+        peaks = np.array([scores.max() for scores in self._score(videos.tolist())])
+        return round(Ranking(peaks, labels, np.ones(len(peaks)), videos).counts().auc() or 0, 5)
+
+    def _score(self, videos: list[int]) -> list[Array]:
         self.network.eval()
         with self._reduced_precision():
-            for video in self.pool.longer_than(self.recipe.segments):
-                rows = self.pool.inputs[self.pool.rows_of(video)]
-                self.pool.aim(video, score_rows(self.network, rows.to(self.dtype)))
+            rows = (self.pool.inputs[self.pool.rows_of(video)] for video in videos)
+            scores = [score_rows(self.network, each.to(self.dtype)) for each in rows]
         self.network.train()
+        return scores
 
     def _reduced_precision(self) -> AbstractContextManager[object]:
         return torch.autocast(self.device, torch.bfloat16, enabled=self.dtype == torch.bfloat16)

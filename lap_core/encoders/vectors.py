@@ -15,8 +15,17 @@ _BATCH = 32
 
 
 def unit(vectors: Array) -> Array:
-    vectors = np.asarray(vectors, np.float32)
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12))
+    vectors = as_float(vectors)
+    lengths = np.sqrt(np.einsum("...d,...d->...", vectors, vectors))
+    return np.asarray(vectors / lengths.clip(1e-12)[..., None])
+
+
+def as_float(values: Array) -> Array:
+    if values.dtype != np.float16 or values.ndim != 2 or min(values.shape) <= 4:
+        return np.asarray(values, np.float32)
+    import cv2  # it widens half precision with vector instructions, five times faster than NumPy
+
+    return np.asarray(cv2.add(values, 0, dtype=cv2.CV_32F))
 
 
 def cached_embeddings(

@@ -43,7 +43,7 @@ class Metrics:
 
 def compute_metrics(videos: Sequence[ScoredVideo], resamples: int = 200) -> Metrics:
     """Frame figures cover the videos with truth, concatenated; a video's score is its peak."""
-    pieces = [_pieces(video, number) for number, video in enumerate(videos)]
+    pieces = [stretches(video, number) for number, video in enumerate(videos)]
     frames = Ranking(*map(np.concatenate, zip(*pieces, strict=True)))
     abnormal = np.array([video.is_abnormal for video in videos])
     peaks = np.array([video.scores.values.max() for video in videos])
@@ -90,7 +90,7 @@ def compute_metrics(videos: Sequence[ScoredVideo], resamples: int = 200) -> Metr
     )
 
 
-def _pieces(video: ScoredVideo, number: int) -> tuple[Array, Array, Array, Array]:
+def stretches(video: ScoredVideo, number: int) -> tuple[Array, Array, Array, Array]:
     """Score, label, length and video number of each stretch in which score and truth hold."""
     if video.truth is None:
         return np.empty(0), np.empty(0, bool), np.empty(0, int), np.empty(0, int)

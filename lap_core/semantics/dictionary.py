@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -23,6 +23,7 @@ UNCATEGORISED = "Anomaly"
 _BUILT_IN = Path(lap_prompts.__file__).parent
 _NORMAL_KEYS = {"normal", "normals"}
 _ANOMALY_KEYS = {"anomalies", "anomaly", "abnormal"}
+_OFF_KEY = "switched off"
 _SECTION_LINE = re.compile(rf"(?im)^({'|'.join(_NORMAL_KEYS | _ANOMALY_KEYS)}) *:\s*?$")
 _YAML_NULLS = {"~", "null", "Null", "NULL"}
 
@@ -40,6 +41,7 @@ class Dictionary:
     name: str
     prompts: tuple[Prompt, ...]
     normal: tuple[str, ...] = ()
+    off: tuple[Prompt, ...] = ()  # kept, but not used
 
     def __post_init__(self) -> None:
         if not self.prompts:
@@ -47,7 +49,7 @@ class Dictionary:
                 f"The dictionary '{self.name}' is empty. Add a sentence for what to find, such as "
                 "'Something is on fire'."
             )
-        sentences = [*self.texts, *self.normal]
+        sentences = [*self.texts, *self.normal, *(prompt.text for prompt in self.off)]
         if len(sentences) > MAX_SENTENCES:
             raise LapError(
                 f"The dictionary '{self.name}' has {len(sentences):,} sentences, and the limit is "
@@ -58,6 +60,8 @@ class Dictionary:
                 f"In '{self.name}', the sentence '{longest[:40]}…' has {len(longest):,} "
                 f"characters, and the limit is {MAX_SENTENCE_CHARACTERS}. Shorten or split it."
             )
+        if any(p.category.casefold() in _NORMAL_KEYS for p in (*self.prompts, *self.off)):
+            raise LapError(f"In '{self.name}', 'normal' cannot be the category of an anomaly.")
         if both := {text.casefold() for text in self.texts} & set(map(str.casefold, self.normal)):
             raise LapError(
                 f"In '{self.name}', '{min(both)}' is both an anomaly and normal. Keep one of them."
@@ -73,11 +77,16 @@ class Dictionary:
         return hashlib.sha256(self.to_yaml().encode()).hexdigest()[:12]
 
     def to_yaml(self) -> str:
-        anomalies: dict[str, list[str]] = {}
-        for prompt in self.prompts:
-            anomalies.setdefault(prompt.category, []).append(prompt.text)
-        document = {"anomalies": anomalies, "normal": list(self.normal)}
+        document = {"anomalies": _by_category(self.prompts), "normal": list(self.normal)}
+        document |= {_OFF_KEY: _by_category(self.off)} if self.off else {}
         return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=1_000)
+
+
+def _by_category(prompts: tuple[Prompt, ...]) -> dict[str, list[str]]:
+    grouped: dict[str, list[str]] = {}
+    for prompt in prompts:
+        grouped.setdefault(prompt.category, []).append(prompt.text)
+    return grouped
 
 
 def built_in_names() -> list[str]:
@@ -112,10 +121,26 @@ def parse_dictionary(data: bytes, file_name: str) -> Dictionary:
     text = decode_text(data, file_name)
     # Notepad saves YAML as .txt, and its normal sentences must not become anomalies.
     if Path(file_name).suffix.lower() in {".yaml", ".yml"} or _SECTION_LINE.search(text):
-        entries = _YamlReader(file_name).read(text)
+        reader = _YamlReader(file_name)
+        entries, off = list(reader.read(text)), reader.off
     else:
         lines = (re.sub(r"^[-*•]\s+", "", line.strip()) for line in text.splitlines())
-        entries = ((line, UNCATEGORISED) for line in lines if not line.startswith("#"))
+        entries, off = [(line, UNCATEGORISED) for line in lines if not line.startswith("#")], []
+    return build_dictionary(Path(file_name).stem, entries, off)
+
+
+def build_dictionary(
+    name: str, entries: Iterable[tuple[str, str | None]], off: Iterable[tuple[str, str | None]] = ()
+) -> Dictionary:
+    """From sentences with their category, which is None for a normal one."""
+    prompts, normal = _sort_out(entries)
+    unused = tuple(prompt for key, prompt in _sort_out(off)[0].items() if key not in prompts)
+    return Dictionary(name, tuple(prompts.values()), tuple(normal.values()), unused)
+
+
+def _sort_out(
+    entries: Iterable[tuple[str, str | None]],
+) -> tuple[dict[str, Prompt], dict[str, str]]:
     prompts: dict[str, Prompt] = {}
     normal: dict[str, str] = {}
     for sentence, category in entries:
@@ -123,8 +148,11 @@ def parse_dictionary(data: bytes, file_name: str) -> Dictionary:
             if category is None:
                 normal.setdefault(sentence.casefold(), sentence)
             else:
-                prompts.setdefault(sentence.casefold(), Prompt(sentence, category))
-    return Dictionary(Path(file_name).stem, tuple(prompts.values()), tuple(normal.values()))
+                prompts.setdefault(
+                    sentence.casefold(),
+                    Prompt(sentence, " ".join(category.split()) or UNCATEGORISED),
+                )
+    return prompts, normal
 
 
 @dataclass(frozen=True)
@@ -132,6 +160,7 @@ class _YamlReader:
     """Walks nodes instead of loading values: `No` stays text, and a repeated key loses nothing."""
 
     file_name: str
+    off: list[tuple[str, str | None]] = field(default_factory=list)
     _seen: set[tuple[yaml.Node, bool]] = field(default_factory=set)
 
     def read(self, text: str) -> Iterator[tuple[str, str | None]]:
@@ -156,7 +185,9 @@ class _YamlReader:
             if depth == 0 and {_key(key) for key, _ in node.value} & _ANOMALY_KEYS:
                 self._check_sections(node)
             for key, value in node.value:
-                if category is None or _key(key) in _NORMAL_KEYS:
+                if depth == 0 and _key(key) == _OFF_KEY:
+                    self.off.extend(self._walk(value, UNCATEGORISED, depth + 1))
+                elif category is None or _key(key) in _NORMAL_KEYS:
                     yield from self._walk(value, None, depth + 1)
                 else:
                     is_section = depth == 0 and _key(key) in _ANOMALY_KEYS
@@ -175,7 +206,7 @@ class _YamlReader:
 
     def _check_sections(self, node: yaml.MappingNode) -> None:
         for key, _ in node.value:
-            if _key(key) not in _ANOMALY_KEYS | _NORMAL_KEYS:
+            if _key(key) not in {*_ANOMALY_KEYS, *_NORMAL_KEYS, _OFF_KEY}:
                 raise self._error(
                     key.start_mark,
                     f"'{key.value}' is not a section. Indent a category under 'anomalies:'",

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import ClassVar
 
 import numpy as np
 
-from lap_core.encoders.vectors import unit
+from lap_core.encoders.vectors import as_float, unit
 from lap_core.semantics.dictionary import Dictionary, normal_reference
 from lap_core.semantics.events import Scores
 from lap_core.timeline import Array, Timeline
@@ -40,37 +41,47 @@ class PromptScorer(ABC):
 
     dictionary: Dictionary
     prompt_vectors: Array  # (P, D)
+    baseline_version = ""  # changes when `baseline` would
+    _weights: Array  # (D, P)
+    _offsets: Array  # (P,)
 
     @abstractmethod
     def __init__(
         self, dictionary: Dictionary, embed: Embed, normal: Array | None = None
     ) -> None: ...
 
-    @abstractmethod
-    def log_odds(self, embeddings: Array) -> Array:
-        """How far each prompt stands out. Shapes: fp32 (n, D) -> (n, P)."""
+    def baseline(self, embeddings: Timeline) -> Array:
+        """How well normal life fits each row. It is most of the work, and no prompt changes it."""
+        return np.zeros(len(embeddings), np.float32)
 
-    def psi(self, embeddings: Timeline) -> Timeline:
+    def log_odds(self, embeddings: Timeline, baseline: Array | None = None) -> Iterator[Array]:
+        """How far each prompt stands out, in chunks. Shapes: (N, D) -> (n, P) each."""
+        baseline = self.baseline(embeddings) if baseline is None else baseline
+        for start in range(0, len(embeddings), _CHUNK_ROWS):
+            rows = slice(start, start + _CHUNK_ROWS)
+            matches = _cosines(embeddings.values[rows], self._weights)
+            yield matches - self._offsets - baseline[rows, None]
+
+    def psi(self, embeddings: Timeline, baseline: Array | None = None) -> Timeline:
         """The calibrated prompt matrix, from 0 to 1. Shapes: (N, D) -> (N, P)."""
-        chunks = [
-            _logistic(self.log_odds(rows), *self.psi_curve).astype(np.float16)
-            for rows in _chunks(embeddings.values)
-        ]
+        odds = self.log_odds(embeddings, baseline)
+        chunks = [_logistic(each, *self.psi_curve).astype(np.float16) for each in odds]
         return Timeline(embeddings.spans, np.concatenate(chunks))
 
-    def anomaly_vector(self, embeddings: Timeline, *, calibrated: bool) -> Timeline:
-        """c, each row's best match: in Ψ, or else in the raw cosines of LAP eq. 7."""
+    def best_matches(self, embeddings: Timeline, *, calibrated: bool) -> tuple[Timeline, Array]:
+        """The anomaly vector c with each row's prompt: from Ψ, or from raw cosines (LAP eq. 7)."""
+        cosines = (_cosines(rows, self.prompt_vectors.T) for rows in _chunks(embeddings.values))
+        matches = self.log_odds(embeddings) if calibrated else cosines
+        chunks = [(each.max(axis=1), each.argmax(axis=1)) for each in matches]
+        best, prompt = (np.concatenate(part) for part in zip(*chunks, strict=True))
+        vector = _logistic(best, *self.psi_curve) if calibrated else best
+        return Timeline(embeddings.spans, vector), prompt
 
-        def best(rows: Array) -> Array:
-            if calibrated:
-                return _logistic(self.log_odds(rows).max(axis=1), *self.psi_curve)
-            return np.asarray((rows @ self.prompt_vectors.T).max(axis=1))
-
-        return Timeline(embeddings.spans, np.concatenate([*map(best, _chunks(embeddings.values))]))
-
-    def score(self, embeddings: Timeline, motion: Timeline | None = None) -> Scores:
+    def score(
+        self, embeddings: Timeline, motion: Timeline | None = None, baseline: Array | None = None
+    ) -> Scores:
         """Odds add up over prompts, so other prompts do not dilute the one that matches."""
-        odds = map(self.log_odds, _chunks(embeddings.values))
+        odds = self.log_odds(embeddings, baseline)
         chunks = [(_log_sum_exp(each), each.argmax(axis=1)) for each in odds]
         evidence, best_prompt = (np.concatenate(part) for part in zip(*chunks, strict=True))
         # A still event has no motion to speak for it, but it stands out from its video's usual.
@@ -105,16 +116,18 @@ class PictureScorer(PromptScorer):
         sentences = self._sentences()
         worded = embed([wording.format(text) for wording in self.wordings for text in sentences])
         vectors = unit(worded.reshape(len(self.wordings), len(sentences), -1).sum(axis=0))
-        self.prompt_vectors = vectors[: len(dictionary.prompts)]
-        self._weights = self.sharpness * vectors.T
+        self.prompt_vectors, normal_vectors = np.split(vectors, [len(dictionary.prompts)])
+        self._weights = self.sharpness * self.prompt_vectors.T
+        self._normal_weights = self.sharpness * normal_vectors.T
+        self.baseline_version = hashlib.sha256(normal_vectors.tobytes()).hexdigest()
         self._offsets = np.zeros(len(dictionary.prompts), np.float32)
         if normal is not None:  # handicap the prompts that fit this site's ordinary days best
-            usual = self.log_odds(unit(normal)).mean(axis=0)
+            usual = unit(normal).mean(axis=0) @ self._weights
             self._offsets = usual - np.median(usual)
 
-    def log_odds(self, embeddings: Array) -> Array:
-        prompts, normal = np.split(embeddings @ self._weights, [len(self._offsets)], axis=1)
-        return np.asarray(prompts - _log_sum_exp(normal)[:, None] - self._offsets)
+    def baseline(self, embeddings: Timeline) -> Array:
+        matches = (_cosines(rows, self._normal_weights) for rows in _chunks(embeddings.values))
+        return np.concatenate([_log_sum_exp(each) for each in matches])
 
 
 class CaptionScorer(PromptScorer):
@@ -134,15 +147,13 @@ class CaptionScorer(PromptScorer):
         )
         if normal is not None:
             reference = np.concatenate([reference, unit(normal)])
-        self._centre = reference.mean(axis=0)
+        centre = reference.mean(axis=0)
         covariance = np.cov(reference, rowvar=False)
         covariance += self.shrinkage * covariance.diagonal().mean() * np.eye(len(covariance))
-        directions = np.linalg.solve(covariance, (self.prompt_vectors - self._centre).T)
+        directions = np.linalg.solve(covariance, (self.prompt_vectors - centre).T)
         spread = np.sqrt((directions * (covariance @ directions)).sum(axis=0))
         self._weights = (self.sharpness * directions / spread).astype(np.float32)
-
-    def log_odds(self, embeddings: Array) -> Array:
-        return np.asarray((embeddings - self._centre) @ self._weights)
+        self._offsets = centre @ self._weights
 
 
 def motion_level(motion: Timeline) -> Timeline:
@@ -168,7 +179,14 @@ def smooth(timeline: Timeline, sigma_s: float) -> Timeline:
 
 def _chunks(embeddings: Array) -> Iterator[Array]:
     for start in range(0, len(embeddings), _CHUNK_ROWS):
-        yield unit(embeddings[start : start + _CHUNK_ROWS])
+        yield embeddings[start : start + _CHUNK_ROWS]
+
+
+def _cosines(rows: Array, vectors: Array) -> Array:
+    """Imported rows may have any length. Scaling the product is cheaper than scaling them."""
+    rows = as_float(rows)
+    lengths = np.sqrt(np.einsum("nd,nd->n", rows, rows)).clip(1e-12)
+    return np.asarray(rows @ vectors / lengths[:, None])
 
 
 def _log_sum_exp(logits: Array) -> Array:

@@ -10,6 +10,7 @@ from lap_core.datasets.held_values import read_scores
 from lap_core.datasets.names import NameIndex
 from lap_core.datasets.side_files import files_by_name
 from lap_core.errors import LapError
+from lap_core.evaluation.diagnosis import Diagnosis, diagnose
 from lap_core.evaluation.metrics import Metrics, ScoredVideo, compute_metrics
 from lap_core.progress import SILENT, Progress
 from lap_core.timeline import Timeline
@@ -28,6 +29,7 @@ from lap_core.workspace.videos import list_videos
 class Evaluation:
     dataset: str
     metrics: Metrics
+    diagnosis: Diagnosis
     unlabelled_videos: int
     in_both_splits: list[str]  # test videos whose content is also a training video's
     scores: str | None = None
@@ -103,11 +105,18 @@ def evaluate(
             "dictionary_version": dictionary.version,
             "calibration": scorer.calibration,
         }
-    metrics = compute_metrics(against_truth(workspace.root, tested, score, progress))
+    scored = against_truth(workspace.root, tested, score, progress)
     trained_on = {video.content_key for video in videos if video.split == TRAIN}
     repeated = [video.name for video in tested if video.content_key in trained_on]
     unlabelled = sum(video.label is None for video in videos)
-    return Evaluation(dataset, metrics, unlabelled, repeated, **about)
+    return Evaluation(
+        dataset,
+        compute_metrics(scored),
+        diagnose(scored, [v.id for v in tested]),
+        unlabelled,
+        repeated,
+        **about,
+    )
 
 
 def videos_to_test(dataset: str, videos: Sequence[Video]) -> list[Video]:
@@ -128,10 +137,13 @@ def against_truth(
     progress.begin("Scoring the test split", len(videos))
     scored = []
     for video in videos:
-        truth = Timelines(root, video).truth()
-        scored.append(
-            ScoredVideo(score(video), video.label != NORMAL, truth, categories(video.label))
-        )
+        truth, kinds = Timelines(root, video).truth(), categories(video.label)
+        is_abnormal = video.label != NORMAL
+        if video.reviewed and truth:  # the analyst has had the last word
+            is_abnormal = bool(truth.values.any())
+            marked = (name for mark in video.marks for name in categories(mark["label"]))
+            kinds = list(dict.fromkeys([*kinds, *marked])) if is_abnormal else []
+        scored.append(ScoredVideo(score(video), is_abnormal, truth, kinds))
         progress.advance()
     return scored
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -76,13 +77,23 @@ def rank(
     return sorted(summaries, key=lambda summary: (-summary.peak.score, summary.video.id))
 
 
+def ranked_library(workspace: Workspace) -> list[Summary]:
+    """`rank` on every video. Until something is written, asking again costs nothing."""
+    return _ranked_at(workspace, workspace.revision())
+
+
+@lru_cache(maxsize=1)
+def _ranked_at(workspace: Workspace, _revision: int) -> list[Summary]:
+    return rank(workspace, list_videos(workspace))
+
+
 def explain(workspace: Workspace, video: Video, psi_stream: str | None = None) -> Explanation:
     """Ψ is computed here and never stored. It may come from another stream than the score."""
     scorer = scorer_in_use(workspace, video.dataset, current_dictionary(workspace))
     scorer.prepare([video], with_captions=psi_stream == "text")
     scores, timelines = scorer.score(video), Timelines(workspace.root, video)
     stream = psi_stream if psi_stream in psi_streams(video) else scorer.psi_stream(video)
-    psi = scorer.prompts_for(video, stream).psi(timelines.stream(stream)) if stream else None
+    psi = scorer.psi(video, stream) if stream else None
     motion = motion_of(timelines)
     return Explanation(
         video,
@@ -105,11 +116,14 @@ def scorer_in_use(
 
 
 def use_dictionary(
-    workspace: Workspace, prompts: Prompts, progress: Progress = SILENT
+    workspace: Workspace,
+    prompts: Prompts,
+    progress: Progress = SILENT,
+    based_on: Dictionary | None = None,
 ) -> Dictionary:
     """Make a dictionary the workspace's, and score the library with it."""
     dictionary = choose_dictionary(workspace, prompts)
-    save_dictionary(workspace, dictionary)
+    save_dictionary(workspace, dictionary, based_on)
     rank(workspace, [v for v in list_videos(workspace) if v.source], progress)
     return dictionary
 

@@ -15,7 +15,7 @@ from lap_core.semantics.scoring import METHOD_VERSION, SHIPPED_THRESHOLD, Prompt
 from lap_core.timeline import Array, Timeline
 from lap_core.workflows.matching import embed_captions, find_checkpoint, prompt_scorer, psi_streams
 from lap_core.workflows.streams import check_streams
-from lap_core.workspace import Workspace
+from lap_core.workspace import Workspace, memory
 from lap_core.workspace.arrays import map_rows
 from lap_core.workspace.derived import fingerprint, recall, remember
 from lap_core.workspace.tables import Dataset, Model, Stream, Video
@@ -95,13 +95,17 @@ class Scorer:
                     "embeddings whose encoder is named. Add those, or train a model on it."
                 )
             return from_prompts
-        streams = {name: timelines.stream(name) for name in self.detector.card.streams}
-        scores = self.detector.score(streams, from_prompts)
+        scores = self.detector.blend(self._head_scores(timelines, self.detector), from_prompts)
         if from_prompts is None:
             return Scores(scores, np.zeros(len(scores), int), [_NO_PROMPT])
         middles = (scores.spans.frames[:-1] + scores.spans.frames[1:]) // 2
         best = from_prompts.best_prompt[from_prompts.timeline.spans.index_of(middles)]
         return Scores(scores, best, from_prompts.prompts)
+
+    def psi(self, video: Video, stream: str) -> Timeline:
+        timelines = Timelines(self.root, video)
+        baseline = self._baseline(timelines, stream)
+        return self.prompts_for(video, stream).psi(timelines.stream(stream), baseline)
 
     def timeline(self, video: Video) -> Timeline:
         return self.score(video).timeline
@@ -113,12 +117,32 @@ class Scorer:
         found = threshold_for_rate(scores, false_alarms_per_hour) if scores else 0
         return found if hours * false_alarms_per_hour >= 1 else max(found, SHIPPED_THRESHOLD)
 
+    def _head_scores(self, timelines: Timelines, detector: "Detector") -> Timeline:
+        """No prompt changes these, so they outlast an edit."""
+        names, video = list(detector.card.streams), timelines.video
+        files = (video.streams[name]["file"] for name in names)
+        return memory.keep(
+            (detector.identity, *files, video.frames, video.duration_s),
+            lambda: detector.score({name: timelines.stream(name) for name in names}),
+            lambda scores: (scores, 3 * scores.values.nbytes),
+        )
+
     def _prompt_scores(self, timelines: Timelines) -> Scores | None:
         video = timelines.video
         if not (stream := self.psi_stream(video)):
             return None
         motion = motion_of(timelines) if stream == "visual" else None
-        return self.prompts_for(video, stream).score(timelines.stream(stream), motion)
+        rows, baseline = timelines.stream(stream), self._baseline(timelines, stream)
+        return self.prompts_for(video, stream).score(rows, motion, baseline)
+
+    def _baseline(self, timelines: Timelines, stream: str) -> Array:
+        prompts = self.prompts_for(timelines.video, stream)
+        key = self.root, timelines.video.streams[stream]["file"], prompts.baseline_version
+        return memory.keep(
+            (*key, timelines.video.frames),
+            lambda: prompts.baseline(timelines.stream(stream)),
+            lambda baseline: (baseline, baseline.nbytes),
+        )
 
 
 def motion_of(timelines: Timelines) -> Timeline | None:

@@ -32,6 +32,8 @@ from lap_core.workspace.videos import list_videos
 
 RecipeSource = Recipe | Path | str
 
+_KINDS = {False: "normal", True: "abnormal", None: "marked"}
+
 
 def train(
     workspace: Workspace,
@@ -75,17 +77,24 @@ def open_recipe(
 
 def training_videos(videos: Sequence[Video]) -> list[Video]:
     """In an order that depends neither on when they were added nor on the other videos."""
-    return sorted((video for video in videos if video.split == TRAIN), key=lambda video: video.path)
+    teaching = (
+        v for v in videos if v.split == TRAIN or (v.label is None and (v.marks or v.reviewed))
+    )
+    return sorted(teaching, key=lambda video: video.path)
 
 
 def data_version(videos: Sequence[Video]) -> str:
-    """Changes when the videos' labels, features or captions do."""
+    """Changes when the videos' labels, marks, features or captions do."""
 
     def files(video: Video) -> list[str]:
         stored = (s["file"] for s in video.streams.values() if s["preprocessing"] != "captions")
         return sorted([*stored, video.captions["file"] if video.captions else ""])
 
-    return fingerprint([(video.path, video.label, video.frames, files(video)) for video in videos])
+    def said(video: Video) -> object:
+        marks = [(each["start_frame"], each["end_frame"], each["label"]) for each in video.marks]
+        return video.label, marks, video.events if video.reviewed else None
+
+    return fingerprint([(video.path, said(video), video.frames, files(video)) for video in videos])
 
 
 def fit_detector(
@@ -100,7 +109,7 @@ def fit_detector(
 ) -> Detector:
     if not 0 <= seed < 2**63:
         raise LapError(f"The seed must be a whole number from 0 up, not {seed}.")
-    normal = _check_labels(dataset, videos)
+    normal = _check_labels(root, dataset, videos)
     names, psi_stream = _choose_streams(dataset, videos, recipe)
     device = (compute or Compute()).resolve_device()
     if "text" in (*names, psi_stream):
@@ -109,7 +118,7 @@ def fit_detector(
     references = {f"profile.{n}": profile(sample_rows(root, videos, n, 2048)) for n in names}
     blended = [psi_stream] if psi_stream and recipe.prompt_weight != 0 else []
     calibration = {}
-    if psi_stream and not recipe.is_paper:
+    if psi_stream and normal and not recipe.is_paper:
         references["normal"] = sample_rows(root, normal, psi_stream, NORMAL_SAMPLE_ROWS)
         calibration = {psi_stream: references["normal"]}
     scorer = Scorer(root, dictionary, normal=calibration, progress=progress)
@@ -131,7 +140,7 @@ def fit_detector(
         threshold=0,
         dataset=dataset,
         data_version=data_version(videos),
-        videos=Counter("normal" if video.label == NORMAL else "abnormal" for video in videos),
+        videos=Counter(_KINDS[video_label(video)] for video in videos),
         dictionary=dictionary.name,
         dictionary_version=dictionary.version,
         plugin_versions=plugin_versions(recipe.plugins),
@@ -154,15 +163,26 @@ def _listed(streams: set[str]) -> str:
     return ", ".join(f"'{name}'" for name in sorted(streams)) or "no stream"
 
 
-def _check_labels(dataset: str, videos: Sequence[Video]) -> list[Video]:
-    normal = [video for video in videos if video.label == NORMAL]
-    for kind, count in (("normal", len(normal)), ("abnormal", len(videos) - len(normal))):
-        if not count:
+def video_label(video: Video) -> bool | None:
+    """Whether the video as a whole teaches 'abnormal'; None if only its marks can be relied on."""
+    is_confirmed = any(mark["label"] != NORMAL for mark in video.marks)
+    if video.label is None or (video.label == NORMAL and is_confirmed):
+        return None
+    return video.label != NORMAL
+
+
+def _check_labels(root: Path, dataset: str, videos: Sequence[Video]) -> list[Video]:
+    """Returns the normal videos. Marks alone are enough, if there are some of each kind."""
+    taught: set[object] = {video_label(video) for video in videos}
+    for marks in filter(None, (Timelines(root, video).marks() for video in videos)):
+        taught.update(marks.values.tolist())
+    for kind, label, action in (("normal", False, "dismiss"), ("abnormal", True, "confirm")):
+        if label not in taught:
             raise LapError(
                 f"Dataset '{dataset}' has no {kind} training video, and training needs both kinds. "
-                f"Label a video {kind} and put it in the train split."
+                f"Label a video {kind} and put it in the train split, or {action} an event."
             )
-    return normal
+    return [video for video in videos if video_label(video) is False]
 
 
 def _choose_streams(
@@ -200,7 +220,8 @@ def _example(
     video, vector = timelines.video, None
     if psi_stream:
         prompts = scorer.prompts_for(video, psi_stream)
-        vector = prompts.anomaly_vector(
+        vector, _ = prompts.best_matches(
             timelines.stream(psi_stream), calibrated=not recipe.is_paper
         )
-    return Example({name: timelines.stream(name) for name in names}, video.label != NORMAL, vector)
+    streams = {name: timelines.stream(name) for name in names}
+    return Example(streams, video_label(video), vector, timelines.marks())

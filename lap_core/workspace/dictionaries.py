@@ -1,9 +1,12 @@
 """The workspace's prompt dictionary and its history."""
 
-from functools import lru_cache
+from dataclasses import replace
+from functools import cache, lru_cache
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
+from lap_core.errors import ConflictError
 from lap_core.semantics.dictionary import Dictionary, load_dictionary, parse_dictionary
 from lap_core.workspace.tables import DictionaryVersion
 from lap_core.workspace.workspace import Workspace
@@ -13,13 +16,22 @@ _NEWEST_FIRST = select(DictionaryVersion).order_by(DictionaryVersion.id.desc())
 
 def current_dictionary(workspace: Workspace) -> Dictionary:
     with workspace.read() as session:
-        latest = session.scalar(_NEWEST_FIRST.limit(1))
-    return _parse(latest.name, latest.text) if latest else load_dictionary("default")
+        return _current(session)
 
 
-def save_dictionary(workspace: Workspace, dictionary: Dictionary) -> None:
-    """Make this the dictionary in use. Earlier ones stay in the history."""
+def save_dictionary(
+    workspace: Workspace, dictionary: Dictionary, based_on: Dictionary | None = None
+) -> None:
+    """Make this the dictionary in use, unless the one that it is `based_on` no longer is."""
     with workspace.write() as session:
+        current = _current(session)
+        if based_on and based_on.version != current.version:
+            raise ConflictError(
+                "The dictionary was saved elsewhere while you edited it, so yours was not saved."
+            )
+        if not session.scalar(_NEWEST_FIRST.limit(1)):  # the history starts from what was in use
+            session.add(DictionaryVersion(name=current.name, text=current.to_yaml()))
+            session.flush()
         session.add(DictionaryVersion(name=dictionary.name, text=dictionary.to_yaml()))
 
 
@@ -29,6 +41,16 @@ def dictionary_history(workspace: Workspace) -> list[tuple[DictionaryVersion, Di
         return [(row, _parse(row.name, row.text)) for row in session.scalars(_NEWEST_FIRST)]
 
 
+def _current(session: Session) -> Dictionary:
+    latest = session.scalar(_NEWEST_FIRST.limit(1))
+    return _parse(latest.name, latest.text) if latest else _default()
+
+
+@cache
+def _default() -> Dictionary:
+    return load_dictionary("default")
+
+
 @lru_cache(maxsize=64)
 def _parse(name: str, text: str) -> Dictionary:
-    return parse_dictionary(text.encode(), f"{name}.yaml")
+    return replace(parse_dictionary(text.encode(), "saved.yaml"), name=name)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NotRequired, TypedDict
 from sqlalchemy import JSON, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-from lap_core.datasets.annotation import Interval
+from lap_core.datasets.annotation import Interval, Mark
 from lap_core.datasets.features import Rows
 
 Json = dict[str, Any]
@@ -59,6 +59,7 @@ class Video(Table):
     dataset: Mapped[Dataset] = relationship(lazy="joined")
     path: Mapped[str]
     name: Mapped[str]
+    is_renamed: Mapped[bool] = mapped_column(default=False)
     stem: Mapped[str] = mapped_column(index=True)
     source: Mapped[str | None]  # the footage: absolute, or relative if inside the workspace
 
@@ -67,6 +68,8 @@ class Video(Table):
     scene: Mapped[str | None]
     start_time: Mapped[str | None]
     events: Mapped[list[Interval]] = mapped_column(JSON, default=list)
+    marks: Mapped[list[Mark]] = mapped_column(JSON, default=list)
+    reviewed: Mapped[bool] = mapped_column(default=False)
     imported: Mapped[Json] = mapped_column(default=dict)  # what the files said at the last import
 
     content_key: Mapped[str]
@@ -137,4 +140,5 @@ class Job(Table):
     seconds_left: Mapped[float | None]
     log: Mapped[list[str]] = mapped_column(JSON, default=list)
     outcome: Mapped[str] = mapped_column(default="")
+    result: Mapped[Json | None] = mapped_column(deferred=True)  # partial while it runs
     created_at: Mapped[datetime] = mapped_column(default=now)

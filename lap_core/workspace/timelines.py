@@ -14,6 +14,7 @@ from lap_core.datasets.held_values import hold, read_captions
 from lap_core.errors import LapError
 from lap_core.media.index import FrameIndex
 from lap_core.timeline import Array, Spans, Timeline
+from lap_core.workspace import memory
 from lap_core.workspace.arrays import map_rows, store
 from lap_core.workspace.tables import Stream, Video
 
@@ -58,6 +59,11 @@ class Timelines:
         return hold(list(captions), np.array(list(captions.values()), object), self.clock)
 
     def stream(self, name: str) -> Timeline:
+        stream, video = self.video.streams[name], self.video
+        key = self.root, stream["file"], stream.get("rows"), video.frames, video.duration_s
+        return memory.keep(key, lambda: self._read(name), _copied)
+
+    def _read(self, name: str) -> Timeline:
         stream = self.video.streams[name]
         if name == "text" and "rows" not in stream and self.captions:
             return Timeline(self.captions.spans, _rows(self.root, stream))
@@ -67,8 +73,29 @@ class Timelines:
             return Timeline(timeline.spans, timeline.values * rates[:, None].astype(np.float32))
         return timeline
 
+    def marks(self) -> Timeline | None:
+        """1 where an analyst confirmed, 0 where she dismissed or reviewed, and NaN elsewhere."""
+        video = self.video
+        if not (video.marks or video.reviewed):
+            return None
+        imported = self._imported_truth() if video.reviewed else None
+        edges = [edge for mark in video.marks for edge in (mark["start_frame"], mark["end_frame"])]
+        spans = self.clock.cut_at([*edges, *(imported.spans.frames if imported else [])])
+        values = np.full(len(spans), 0.0 if video.reviewed else np.nan)
+        if imported:
+            values[:] = imported.align(spans).values
+        for mark in video.marks:
+            first, end = np.searchsorted(spans.frames, [mark["start_frame"], mark["end_frame"]])
+            values[first:end] = mark["label"] != NORMAL
+        return Timeline(spans, values)
+
     def truth(self) -> Timeline | None:
-        """True on abnormal frames. None unless every frame's state is known."""
+        """True on abnormal frames; None unless every frame is known. Marks count once reviewed."""
+        if self.video.reviewed and (marks := self.marks()):
+            return Timeline(marks.spans, marks.values == 1)
+        return self._imported_truth()
+
+    def _imported_truth(self) -> Timeline | None:
         video, clock = self.video, self.clock
         if video.label == NORMAL:
             return Timeline.from_intervals(clock, [])
@@ -88,6 +115,11 @@ def load_stream(root: Path, stream: Stream, clock: Spans) -> Timeline:
 
 def store_captions(root: Path, captions: Mapping[int, str]) -> str:
     return store(root, "captions", json.dumps(captions).encode(), ".json")
+
+
+def _copied(timeline: Timeline) -> tuple[Timeline, int]:
+    """A mapped file holds a descriptor, and a process has few of those."""
+    return Timeline(timeline.spans, np.array(timeline.values)), timeline.values.nbytes
 
 
 def _rows(root: Path, stream: Stream) -> Array:

@@ -11,11 +11,11 @@ from lap_core.datasets.annotation import NORMAL, TRAIN
 from lap_core.datasets.entries import Entry
 from lap_core.datasets.names import NameIndex, shortest_names
 from lap_core.datasets.splits import Member, assign_splits
-from lap_core.errors import LapError
+from lap_core.errors import ConflictError, LapError
 from lap_core.workspace.tables import Captions, Change, Dataset, Stream, Video
 from lap_core.workspace.workspace import Workspace
 
-_ANNOTATED = ("label", "split", "scene", "start_time", "events")
+_ANNOTATED = ("label", "split", "scene", "start_time", "events", "reviewed")
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,13 @@ def _record(
     if video is None:
         path = _free_path(entry, {each.path for each in namesakes})
         video = Video(
-            dataset=dataset, path=path, stem=entry.stem, imported={}, streams={}, events=[]
+            dataset=dataset,
+            path=path,
+            stem=entry.stem,
+            imported={},
+            streams={},
+            events=[],
+            marks=[],
         )
         namesakes.append(video)
         session.add(video)
@@ -121,12 +127,18 @@ def _record(
     )
     paths = [(workspace.root / (each.source or each.path)).as_posix() for each in namesakes]
     for each, name in zip(namesakes, shortest_names(paths), strict=True):
-        each.name = name
+        each.name = each.name if each.is_renamed else name
     # Only what the files say anew is applied, so that adding again undoes no edit in the app.
     stated = {key: value for key, value in entry.annotation.stated().items() if key in _ANNOTATED}
     news = {key: value for key, value in stated.items() if video.imported.get(key) != value}
+    if entry.annotation.marks:  # they join the marks made here, and replace none
+        stated["marks"], known = (
+            entry.annotation.marks,
+            [*video.imported.get("marks", []), *video.marks],
+        )
+        news["marks"] = video.marks + [each for each in entry.annotation.marks if each not in known]
     video.imported = video.imported | stated
-    _edit(session, video, news)
+    apply_edit(session, video, news)
     return video
 
 
@@ -142,14 +154,24 @@ def set_captions(workspace: Workspace, video: Video, captions: Captions) -> None
         session.get_one(Video, video.id).captions = video.captions = captions
 
 
-def edit_videos(workspace: Workspace, edits: Mapping[int, Mapping[str, object]]) -> None:
-    """Set label, split, scene or start time, by video id."""
+def edit_videos(
+    workspace: Workspace,
+    edits: Mapping[int, Mapping[str, object]],
+    seen: Mapping[int, Mapping[str, object]] | None = None,
+) -> None:
+    """Set label, split, scene or `reviewed`, by video id. `seen` is what the editor was shown."""
     with workspace.write() as session:
         videos = [session.get_one(Video, video_id) for video_id in edits]
         for video in videos:
+            for field, value in (seen or {}).get(video.id, {}).items():
+                if (now := getattr(video, field)) not in (value, edits[video.id].get(field, value)):
+                    raise ConflictError(
+                        f"The {field} of '{video.name}' was just changed elsewhere, to '{now}'. "
+                        "Make your change again if it still holds."
+                    )
             if edits[video.id].get("split") and not edits[video.id].get("label", video.label):
                 raise LapError(f"'{video.name}' is unlabelled, so it has no split. Label it first.")
-            _edit(session, video, edits[video.id])
+            apply_edit(session, video, edits[video.id])
         for dataset in {video.dataset for video in videos}:
             _fill_splits(session, dataset)
 
@@ -193,7 +215,7 @@ def _free_path(entry: Entry, taken: set[str]) -> str:
     return next(path for n in lengths if (path := Path(*parts[-n:]).as_posix()) not in taken)
 
 
-def _edit(session: Session, video: Video, values: Mapping[str, object]) -> None:
+def apply_edit(session: Session, video: Video, values: Mapping[str, object]) -> None:
     if not values.get("label", video.label):
         values = {**values, "split": None}
     for field, value in values.items():
@@ -218,5 +240,5 @@ def _fill_splits(session: Session, dataset: Dataset) -> int:
     videos = list(session.scalars(labelled.order_by(Video.path)))
     members = [Member(each.path, each.label == NORMAL, each.scene, each.split) for each in videos]
     for video, split in zip(videos, assign_splits(members), strict=True):
-        _edit(session, video, {"split": split})
+        apply_edit(session, video, {"split": split})
     return sum(member.split is None for member in members)

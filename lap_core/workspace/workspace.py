@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,6 +28,8 @@ class Workspace:
         event.listen(self._engine, "connect", _configure)
         event.listen(self._engine, "begin", _begin)
         self._writer = self._engine.execution_options(writes=True)
+        self._watcher: sqlite3.Connection | None = None
+        self._watching = threading.Lock()
         try:
             self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
             with FileLock(self.root / ".migration.lock"):
@@ -51,6 +54,13 @@ class Workspace:
         """A transaction that holds the write lock from its start, so what it reads stays true."""
         with Session(self._writer, expire_on_commit=False) as session, session.begin():
             yield session
+
+    def revision(self) -> int:
+        """A number that changes whenever anything is written to the catalogue, by any process."""
+        with self._watching:
+            if self._watcher is None:
+                self._watcher = sqlite3.connect(self.root / CATALOGUE, check_same_thread=False)
+            return int(self._watcher.execute("PRAGMA data_version").fetchone()[0])
 
     def portable(self, path: Path) -> str:
         """A path to store, which stays right if the workspace moves. `root / stored` undoes it."""

@@ -1,0 +1,5 @@
+"""Evaluate."""
+
+
+def show() -> None:
+    pass

@@ -1,0 +1,5 @@
+"""Events."""
+
+
+def show() -> None:
+    pass

@@ -1,0 +1,5 @@
+"""Prompts."""
+
+
+def show() -> None:
+    pass

@@ -1,0 +1,5 @@
+"""Pseudo labels."""
+
+
+def show() -> None:
+    pass

@@ -1,0 +1,5 @@
+"""Train."""
+
+
+def show() -> None:
+    pass

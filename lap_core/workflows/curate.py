@@ -1,0 +1,169 @@
+"""Judges prompts, suggests new ones and previews an edit. Test videos have no say in any of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from lap_core.datasets.annotation import NORMAL, TEST
+from lap_core.encoders.vectors import unit
+from lap_core.evaluation.ranking import Ranking
+from lap_core.semantics.dictionary import MAX_SENTENCE_CHARACTERS, Dictionary, Prompt
+from lap_core.timeline import Array
+from lap_core.workflows.events import score_library
+from lap_core.workflows.scorer import Scorer, open_scorer
+from lap_core.workflows.streams import sample_rows
+from lap_core.workspace import Workspace
+from lap_core.workspace.tables import Video
+from lap_core.workspace.timelines import Timelines
+
+_MATCH = 0.5  # of Ψ
+_DUPLICATE_COSINE = {"visual": 0.93, "text": 0.8}
+_NOISY_SHARE, _USEFUL_AUC = 0.2, 0.6
+_CAPTIONS_PER_VIDEO, _CANDIDATES, _SAME_COSINE = 16, 4_000, 0.7
+
+
+class Verdict(StrEnum):
+    USEFUL = "useful"
+    NEVER_MATCHES = "never matches"
+    FIRES_ON_NORMAL = "fires on normal footage"
+
+
+@dataclass(frozen=True)
+class Health:
+    prompt: Prompt
+    wins: float  # its share of the rows that match any prompt
+    auc: float | None  # how well its best match tells abnormal videos from normal ones
+    on_normal: float | None  # the share of normal videos in which it matches
+    duplicates: list[str]
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    text: str
+    video: Video  # where it was seen
+    frame: int
+    videos: int  # abnormal videos with a caption like it
+
+
+@dataclass(frozen=True)
+class Move:
+    video: Video
+    frame: int  # of the new peak
+    old_rank: int  # from 1
+    new_rank: int
+    old_score: float
+    new_score: float
+
+
+def prompt_health(
+    workspace: Workspace, videos: Sequence[Video], dictionary: Dictionary
+) -> list[Health]:
+    """From one dataset's training and unlabelled videos; empty if it has none to match against."""
+    scorer, videos = _outside_test(workspace, videos, dictionary)
+    if not videos:
+        return []
+    wins, rows = np.zeros(len(dictionary.prompts)), []
+    for video in videos:
+        psi = scorer.psi(video, str(scorer.psi_stream(video))).values.astype(np.float32)
+        wins += np.bincount(psi.argmax(axis=1), psi.max(axis=1) > _MATCH, len(wins))
+        rows.append(psi.max(axis=0))
+    peaks = np.stack(rows)  # (videos, P)
+    labelled = np.array([video.label is not None for video in videos])
+    normal = np.array([video.label == NORMAL for video in videos])
+    stream = str(scorer.psi_stream(videos[0]))
+    vectors = scorer.prompts_for(videos[0], stream).prompt_vectors
+    alike = vectors @ vectors.T - np.eye(len(vectors)) > _DUPLICATE_COSINE[stream]
+    report = []
+    for column, prompt in enumerate(dictionary.prompts):
+        best = peaks[:, column]
+        ones = np.ones(labelled.sum(), int)
+        auc = Ranking(best[labelled], ~normal[labelled], ones, ones).counts().auc()
+        on_normal = float((best[normal] > _MATCH).mean()) if normal.any() else None
+        if best.max() <= _MATCH:
+            verdict = Verdict.NEVER_MATCHES
+        elif (on_normal or 0) >= _NOISY_SHARE and (auc or 0) < _USEFUL_AUC:
+            verdict = Verdict.FIRES_ON_NORMAL
+        else:
+            verdict = Verdict.USEFUL
+        duplicates = [dictionary.prompts[other].text for other in np.flatnonzero(alike[column])]
+        share = float(wins[column] / max(wins.sum(), 1))
+        report.append(Health(prompt, share, auc, on_normal, duplicates, verdict))
+    return report
+
+
+def suggest_prompts(
+    workspace: Workspace, videos: Sequence[Video], dictionary: Dictionary, limit: int = 8
+) -> list[Suggestion]:
+    """Captions that no prompt covers, that abnormal videos share, and that normal ones lack."""
+    captioned = [
+        v for v in videos if v.captions and v.label and "rows" not in v.streams.get("text", {})
+    ]
+    scorer, captioned = _outside_test(workspace, captioned, dictionary, "text")
+    abnormal = [video for video in captioned if video.label != NORMAL]
+    sources, rows = [], []
+    for video in abnormal[:: -(-len(abnormal) * _CAPTIONS_PER_VIDEO // _CANDIDATES) or 1]:
+        timelines = Timelines(workspace.root, video)
+        captions, embeddings = timelines.captions, timelines.stream("text").values
+        uncovered = np.flatnonzero(scorer.psi(video, "text").values.max(axis=1) <= _MATCH)
+        for row in uncovered[:: -(-len(uncovered) // _CAPTIONS_PER_VIDEO) or 1] if captions else []:
+            assert captions
+            if 0 < len(captions.values[row]) <= MAX_SENTENCE_CHARACTERS:
+                sources.append((captions.values[row], video, int(captions.spans.frames[row])))
+                rows.append(embeddings[row])
+    if not rows:
+        return []
+    vectors = unit(np.stack(rows))
+    alike = vectors @ vectors.T > _SAME_COSINE
+    owners = np.array([video.id for _, video, _ in sources])
+    support = np.array([len(set(owners[each])) for each in alike])
+    worth = support / (1 + _normal_support(workspace, captioned, vectors)) ** 2
+    suggestions: list[Suggestion] = []
+    while len(suggestions) < limit and worth[best := int(worth.argmax())] > 0:
+        suggestions.append(Suggestion(*sources[best], int(support[best])))
+        worth[alike[best]] = 0
+    return suggestions
+
+
+def ranking_moves(
+    workspace: Workspace, videos: Sequence[Video], old: Dictionary, new: Dictionary
+) -> list[Move]:
+    """Every video's place under both dictionaries, the largest change of score first."""
+    before, after = (
+        sorted(
+            score_library(workspace, videos, each), key=lambda s: -s.scores.timeline.values.max()
+        )
+        for each in (old, new)
+    )
+    places = {
+        s.video.id: (n, float(s.scores.timeline.values.max())) for n, s in enumerate(before, 1)
+    }
+    moves = []
+    for place, each in enumerate(after, 1):
+        timeline, (old_place, old_score) = each.scores.timeline, places[each.video.id]
+        frame = int(timeline.spans.frames[timeline.values.argmax()])
+        moves.append(
+            Move(each.video, frame, old_place, place, old_score, float(timeline.values.max()))
+        )
+    return sorted(moves, key=lambda move: -abs(move.new_score - move.old_score))
+
+
+def _outside_test(
+    workspace: Workspace, videos: Sequence[Video], dictionary: Dictionary, stream: str | None = None
+) -> tuple[Scorer, list[Video]]:
+    if not videos:
+        return Scorer(workspace.root, dictionary), []
+    scorer = open_scorer(workspace, videos[0].dataset, dictionary, psi_stream=stream)
+    usable = [video for video in videos if video.split != TEST and scorer.psi_stream(video)]
+    scorer.prepare(usable)
+    return scorer, usable
+
+
+def _normal_support(workspace: Workspace, videos: Sequence[Video], vectors: Array) -> Array:
+    normal = [video for video in videos if video.label == NORMAL]
+    if not normal:
+        return np.zeros(len(vectors))
+    sample = unit(sample_rows(workspace.root, normal, "text", _CANDIDATES))
+    return np.asarray((vectors @ sample.T > _SAME_COSINE).sum(axis=1))

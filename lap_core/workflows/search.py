@@ -1,0 +1,135 @@
+"""Finds moments by a sentence, or by a moment that looks like them."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lap_core.encoders.vectors import as_float, unit
+from lap_core.errors import LapError
+from lap_core.progress import SILENT, Progress
+from lap_core.semantics.dictionary import Dictionary, Prompt
+from lap_core.timeline import Array, Spans, Timeline
+from lap_core.workflows.matching import embed_captions, prompt_scorer, psi_streams
+from lap_core.workspace import Workspace
+from lap_core.workspace.tables import Video
+from lap_core.workspace.timelines import Timelines
+from lap_core.workspace.videos import list_videos
+
+_APART_S = 10  # two hits in one video are at least this far apart
+_PER_VIDEO = 3
+_CHUNK_ROWS = 256  # small enough to stay in the processor's cache once widened
+
+
+@dataclass(frozen=True)
+class Hit:
+    video: Video
+    frame: int
+    start_s: float
+    end_s: float
+    similarity: float  # a cosine; pictures and captions each have their own range
+    stream: str
+
+
+def search(
+    workspace: Workspace,
+    text: str,
+    videos: Sequence[Video] | None = None,
+    *,
+    limit: int = 24,
+    progress: Progress = SILENT,
+) -> list[Hit]:
+    """The best matches, in footage or else in captions. The default is the whole library."""
+    if not (text := " ".join(text.split())):
+        raise LapError("Say what to search for, as in 'a red van'.")
+    query = Dictionary("the search", (Prompt(text),))
+    groups = _by_encoder(workspace, list_videos(workspace) if videos is None else videos, progress)
+    if not groups:
+        raise LapError("There is nothing to search: that needs footage or captions. Add some.")
+    rankings = []
+    for (stream, _), members in groups.items():
+        scorer = prompt_scorer(workspace.root, members[0], stream, query, progress=progress)
+        rankings.append(best_hits(workspace, members, stream, scorer.prompt_vectors[0], limit))
+    # Cosines of different encoders cannot be compared, so their rankings take turns.
+    turns = ((place, hit) for hits in rankings for place, hit in enumerate(hits))
+    return [hit for _, hit in sorted(turns, key=lambda pair: pair[0])][:limit]
+
+
+def more_like(
+    workspace: Workspace,
+    video: Video,
+    frame: int,
+    videos: Sequence[Video] | None = None,
+    *,
+    limit: int = 24,
+) -> list[Hit]:
+    """Moments that look like this one, other than itself."""
+    others = [v for v in (list_videos(workspace) if videos is None else videos) if v.id != video.id]
+    groups = _by_encoder(workspace, [video, *others], SILENT)
+    found = next(((key[0], members) for key, members in groups.items() if video in members), None)
+    if found is None:
+        raise LapError(f"'{video.name}' has neither footage nor captions to compare.")
+    if not 0 <= frame < video.frames:
+        raise LapError(f"'{video.name}' has the frames 0 to {video.frames - 1}, and not {frame}.")
+    stream, members = found
+    rows = Timelines(workspace.root, video).stream(stream)
+    row = int(rows.spans.index_of(frame))
+    hits = best_hits(workspace, members, stream, unit(rows.values[row]), limit + 1)
+    moment = rows.spans.seconds[row]
+    return [h for h in hits if h.video is not video or abs(h.start_s - moment) >= _APART_S][:limit]
+
+
+def best_hits(
+    workspace: Workspace, videos: Sequence[Video], stream: str, vector: Array, limit: int
+) -> list[Hit]:
+    matches = [
+        (
+            video,
+            _similarities(Timelines(workspace.root, video).stream(stream), vector, video, stream),
+        )
+        for video in videos
+    ]
+    best_videos = heapq.nlargest(limit, matches, key=lambda pair: pair[1][1].max())
+    hits = [
+        hit for video, (rows, values) in best_videos for hit in _peaks(video, stream, rows, values)
+    ]
+    return heapq.nlargest(limit, hits, key=lambda hit: hit.similarity)
+
+
+def _similarities(rows: Timeline, vector: Array, video: Video, stream: str) -> tuple[Spans, Array]:
+    parts = []
+    for start in range(0, len(rows), _CHUNK_ROWS):
+        chunk = rows.values[start : start + _CHUNK_ROWS]
+        # Only imported rows can have another length than 1.
+        parts.append((unit(chunk) if "rows" in video.streams[stream] else as_float(chunk)) @ vector)
+    return rows.spans, parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def _peaks(video: Video, stream: str, spans: Spans, similarities: Array) -> list[Hit]:
+    hits: list[Hit] = []
+    left = similarities.copy()
+    while len(hits) < _PER_VIDEO and np.isfinite(left[row := int(left.argmax())]):
+        start_s, end_s = spans.seconds[row : row + 2].tolist()
+        frame = int(spans.frames[row] + spans.frames[row + 1]) // 2
+        hits.append(Hit(video, frame, start_s, end_s, float(left[row]), stream))
+        left[np.abs(spans.seconds[:-1] - start_s) < _APART_S] = -np.inf
+    return hits
+
+
+def _by_encoder(
+    workspace: Workspace, videos: Sequence[Video], progress: Progress
+) -> dict[tuple[str, str], list[Video]]:
+    by_stream: dict[tuple[str, str | None], list[Video]] = defaultdict(list)
+    for video in videos:
+        for stream in psi_streams(video)[:1]:
+            by_stream[stream, video.dataset.sentence_encoder].append(video)
+    groups: dict[tuple[str, str], list[Video]] = defaultdict(list)
+    for (stream, sentence_encoder), members in by_stream.items():
+        if stream == "text":
+            embed_captions(workspace.root, members, sentence_encoder, progress)
+        for video in members:
+            made_by = video.streams[stream]
+            groups[stream, made_by["revision"] or made_by["model"]].append(video)
+    return groups
