@@ -25,7 +25,8 @@ from lap_core.timeline import Array
 Curves = dict[str, list[float]]
 
 VALIDATION = "Validation AUC"
-TRAINING_VERSION = 1  # raise when results change, so that experiments run again
+
+TRAINING_VERSION = 2  # raise when results change, so that experiments run again
 
 _REPORT_STEPS = 10
 _AIMING_ROUNDS = 8
@@ -84,6 +85,8 @@ class _Run:
         curves: Curves = {"step": [], **{name: [] for name in self.terms}}
         recent = []
         progress.begin("Training", recipe.steps)
+        for video in self.pool.longer_than(recipe.segments):
+            self.pool.aim_at_unusual(video)
         for step in range(1, recipe.steps + 1):
             if (step - 1) % -(-recipe.steps // _AIMING_ROUNDS) == 0 and step > 1:
                 self._aim()
