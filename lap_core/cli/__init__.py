@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from lap_core.cli import footage, learning, models, prompts, quality, serve
+from lap_core.cli import export, footage, learning, models, prompts, quality, search, serve
 from lap_core.errors import LapError
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ for command in (
     footage.add,
     footage.import_,
     footage.videos,
+    search.search,
     quality.calibrate,
     learning.caption,
     learning.train,
@@ -28,6 +29,7 @@ for command in (
     learning.experiment,
 ):
     app.command(command.__name__.rstrip("_"))(command)
+app.add_typer(export.app, name="export")
 app.add_typer(models.app, name="models")
 app.add_typer(prompts.app, name="prompts")
 

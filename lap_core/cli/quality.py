@@ -14,16 +14,6 @@ from lap_core.wording import clock_time, counted
 if TYPE_CHECKING:
     from lap_core.evaluation.metrics import Metrics
 
-_FIGURES = {
-    "auc": "AUC, all frames",
-    "ap": "Average precision",
-    "auc_abn": "AUC, abnormal videos",
-    "auc_per_video": "AUC within a video, mean",
-    "video_auc": "AUC of whole videos",
-    "far": "False alarm rate",
-    "far_abn": "False alarm rate, abnormal videos",
-}
-
 
 def calibrate(
     dataset: options.DatasetName,
@@ -80,6 +70,8 @@ def evaluate(
 
 
 def _print_metrics(metrics: "Metrics") -> None:
+    from lap_core.evaluation.metrics import TITLES
+
     def remark(name: str) -> str:
         if name in metrics.intervals:
             return "{:.3f} – {:.3f}".format(*metrics.intervals[name])
@@ -90,7 +82,7 @@ def _print_metrics(metrics: "Metrics") -> None:
         ("Figure", "Value", "95% interval"),
         (
             (title, _fraction(getattr(metrics, name)), remark(name))
-            for name, title in _FIGURES.items()
+            for name, title in TITLES.items()
         ),
     )
     if metrics.per_class:

@@ -14,6 +14,7 @@ from lap_core.datasets.annotation import (
     SPLIT_WORDS,
     Annotation,
     Interval,
+    Mark,
     join_labels,
     parse_label,
 )
@@ -23,7 +24,7 @@ from lap_core.files import decode_text
 T = TypeVar("T")
 
 _SYNONYMS = {"camera": "scene", "start_seconds": "start_s", "end_seconds": "end_s"}
-_COLUMNS = {"video", "label", "split", "scene", "start_time", "frames", "fps"}
+_COLUMNS = {"video", "label", "split", "scene", "start_time", "frames", "fps", "mark", "reviewed"}
 _EVENT_COLUMNS = {"start_frame", "end_frame", "start_s", "end_s"}
 _UNITLESS_COLUMNS = {"start", "end", "end_time"}
 _BLANKS = {"", "-", "-1", "n/a", "na", "nan", "none", "null"}
@@ -65,14 +66,17 @@ def merge_rows(rows: list[LabelRow], path: Path) -> Annotation:
     for row in rows:
         new, old = row.annotation.stated(), merged.stated()
         try:
-            for name in sorted(new.keys() & old.keys() - {"label", "events"}):
+            for name in sorted(new.keys() & old.keys() - {"label", "events", "marks"}):
                 if new[name] != old[name]:
                     raise LapError(f"its {name} is '{new[name]}' here and '{old[name]}' above")
             label = join_labels(filter(None, (merged.label, row.annotation.label)))
         except LapError as error:
             raise LapError(f"{path}, line {row.line}, video '{row.video}': {error}.") from error
         events = [*(merged.events or []), *(row.annotation.events or [])]
-        merged = Annotation(label, events=events).over(row.annotation.over(merged))
+        marks = [*(merged.marks or []), *(row.annotation.marks or [])]
+        merged = Annotation(label, events=events, marks=marks or None).over(
+            row.annotation.over(merged)
+        )
     return merged
 
 
@@ -83,7 +87,7 @@ def _records(text: str, path: Path) -> Iterator[tuple[int, dict[str, str]]]:
             io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
         )
         try:
-            table = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+            table = [(reader.line_num, [_cell(cell) for cell in row]) for row in reader]
         except csv.Error as error:
             raise LapError(f"{path}, line {reader.line_num}: {error}.") from error
         for position, (line, cells) in enumerate(table):
@@ -109,6 +113,11 @@ def _rows(
         if any("\n" in row[name] for name in row.keys() & (_COLUMNS | _EVENT_COLUMNS)):
             raise LapError(f"{path}, line {line}: a cell runs over several lines. Close its quote.")
         yield line, row
+
+
+def _cell(text: str) -> str:
+    """Exports put an apostrophe before what a spreadsheet would take for a formula."""
+    return re.sub(r"^'(?=[\s']*[=+\-@])", "", text.strip())
 
 
 def _column_name(cell: str) -> str:
@@ -138,8 +147,13 @@ def _annotation(label: str | None, cells: dict[str, str]) -> Annotation:
     in_seconds = read("start_s", parse_seconds), read("end_s", parse_seconds)
     has_frames = in_frames != (None, None)
     start, end = in_frames if has_frames else in_seconds
-    events = []
-    if (start, end) != (None, None) and not (label == NORMAL and start == end == 0):
+    events, marks = [], None
+    if marked := parse_label(cells.get("mark", "")):
+        if start is None or end is None or end <= start or not has_frames:
+            raise LapError("a mark needs a start_frame, and an end_frame that comes after it")
+        note = " ".join(cells.get("note", "").split())
+        marks = [Mark(start_frame=int(start), end_frame=int(end), label=marked, note=note)]
+    elif (start, end) != (None, None) and not (label == NORMAL and start == end == 0):
         if start is None or end is None or end <= start:
             raise LapError("an event needs a start, and an end that comes after it")
         if label in {None, NORMAL}:
@@ -150,7 +164,8 @@ def _annotation(label: str | None, cells: dict[str, str]) -> Annotation:
     if 0 in (fps, frames):
         raise LapError("fps and frames must be above 0")
     split, start_time = read("split", _split), read("start_time", parse_start_time)
-    return Annotation(label, split, read("scene", str), start_time, fps, frames, events)
+    scene, reviewed = read("scene", str), read("reviewed", _yes_or_no)
+    return Annotation(label, split, scene, start_time, fps, frames, events, marks, reviewed)
 
 
 def _whole_number(text: str) -> int:
@@ -185,6 +200,12 @@ def parse_start_time(text: str) -> str:
         return datetime.fromisoformat(re.sub(r" ([0-9]):", r" 0\1:", year_first)).isoformat()
     except ValueError:
         raise ValueError("a date and time with the year first: 2026-03-14 08:15:00") from None
+
+
+def _yes_or_no(text: str) -> bool:
+    if text.casefold() not in {"yes", "true", "1", "no", "false", "0"}:
+        raise ValueError("yes, no or empty")
+    return text.casefold() in {"yes", "true", "1"}
 
 
 def _split(text: str) -> str:

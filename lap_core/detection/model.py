@@ -39,7 +39,7 @@ class NeededStream(BaseModel):
 
 
 class Card(BaseModel):
-    """How a model was made. It holds nothing of the test split, and no time or path."""
+    """How a model was made. It holds nothing of the test split, and no time."""
 
     format: int = FORMAT_VERSION
     recipe: Recipe

@@ -96,6 +96,8 @@ def load_pretrained(auto_class: Any, checkpoint: Checkpoint) -> Any:
     )
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
         raise LapError(f"The files of '{checkpoint.name}' lack weights, such as {missing[0]}.")
+    if any(key.startswith("pooler.") for key in report["missing_keys"]):
+        model.pooler = None
     return model.eval()
 
 

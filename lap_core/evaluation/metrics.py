@@ -8,6 +8,15 @@ import numpy as np
 from lap_core.evaluation.ranking import Ranking
 from lap_core.timeline import Array, Timeline
 
+TITLES = {
+    "auc": "AUC, all frames",
+    "ap": "Average precision",
+    "auc_abn": "AUC, abnormal videos",
+    "auc_per_video": "AUC within a video, mean",
+    "video_auc": "AUC of whole videos",
+    "far": "False alarm rate",
+    "far_abn": "False alarm rate, abnormal videos",
+}
 _NO_TIMES = "no abnormal video has event times"
 _ONE_CLASS = "it needs both normal and abnormal {}"
 

@@ -24,6 +24,12 @@ def write_video(path: Path, pictures: Iterable[Picture], fps: float) -> None:
         _encode(file, timed, {"preset": "superfast", "g": str(round(2 * fps))}, {})
 
 
+def write_timed_video(path: Path, timed: Iterable[tuple[Picture, float, float]]) -> None:
+    """Write (picture, start, end) as an MP4 file that loses nothing visible."""
+    with atomic(path) as partial, partial.open("wb") as file:
+        _encode(file, timed, {"preset": "veryfast", "crf": "17"}, {})
+
+
 def encode_fragment(timed: Iterable[tuple[Picture, float, float]], duration_s: float) -> bytes:
     """A self-contained piece of MP4 for a browser's media source, from (picture, start, end)."""
     file = io.BytesIO()

@@ -170,6 +170,8 @@ class _Intake:
             raise LapError(
                 f"{has}, but its truth is for {stated}. Check that they belong together."
             )
+        if any(mark["start_frame"] >= content.frames for mark in entry.annotation.marks or []):
+            raise LapError(f"{has}, but a mark starts after that. Correct its row.")
         for event in entry.annotation.events or []:
             if event["start"] >= (content.duration_s if event["unit"] == "s" else content.frames):
                 raise LapError(

@@ -1,0 +1,1 @@
+"""Results as files for other people and programs. Each function returns the file's content."""

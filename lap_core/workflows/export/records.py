@@ -1,0 +1,100 @@
+"""Events, frame scores and labels as CSV and JSON."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from datetime import datetime, timedelta
+from itertools import chain
+
+import numpy as np
+
+from lap_core.datasets.annotation import NORMAL, categories
+from lap_core.evaluation.tables import as_csv
+from lap_core.workflows.events import LibraryEvent, ScoredVideo
+from lap_core.workspace import Workspace
+from lap_core.workspace.tables import Json, Video
+from lap_core.workspace.timelines import Timelines
+
+_EVENT_COLUMNS = (
+    "dataset", "video", "scene", "start_time", "start_s", "end_s", "start_frame", "end_frame",
+    "peak_frame", "score", "prompt", "category", "state",
+)  # fmt: skip
+_LABEL_COLUMNS = (
+    "video", "label", "split", "scene", "start_time", "frames", "fps", "reviewed",
+    "start_frame", "end_frame", "start_s", "end_s", "mark", "note",
+)  # fmt: skip
+
+
+def wall_clock(video: Video, time_s: float) -> str | None:
+    if not video.start_time:
+        return None
+    moment = datetime.fromisoformat(video.start_time) + timedelta(seconds=time_s)
+    return moment.isoformat(timespec="milliseconds")
+
+
+def events_json(events: Iterable[LibraryEvent]) -> str:
+    return json.dumps([_event(each) for each in events], indent=1, ensure_ascii=False)
+
+
+def events_csv(events: Iterable[LibraryEvent]) -> str:
+    return _table(_EVENT_COLUMNS, map(_event, events))
+
+
+def scores_csv(workspace: Workspace, scored: Iterable[ScoredVideo]) -> Iterator[str]:
+    """A line per frame, in a piece per video, so that a large library needs little memory."""
+    yield as_csv([("dataset", "video", "frame", "time_s", "score")])
+    for each in scored:
+        names = as_csv([(each.video.dataset.name, each.video.name)]).rstrip("\n")
+        times, scores = _per_frame(workspace, each)
+        rows = enumerate(zip(times, scores, strict=True))
+        yield "".join(f"{names},{frame},{time},{score}\n" for frame, (time, score) in rows)
+
+
+def scores_json(workspace: Workspace, scored: Iterable[ScoredVideo]) -> Iterator[str]:
+    yield "["
+    for number, each in enumerate(scored):
+        times, scores = _per_frame(workspace, each)
+        about = {"dataset": each.video.dataset.name, "video": each.video.name}
+        yield "," * bool(number) + json.dumps(about | {"time_s": times, "score": scores})
+    yield "]\n"
+
+
+def labels_csv(videos: Sequence[Video]) -> str:
+    """All that is said about these videos, as a `labels.csv` that `lap add` reads back."""
+    return _table(_LABEL_COLUMNS, chain.from_iterable(map(_label_rows, videos)))
+
+
+def _event(each: LibraryEvent) -> Json:
+    video = each.video
+    about = {"dataset": video.dataset.name, "video": video.name, "scene": video.scene}
+    rounded = {k: round(v, 6) if isinstance(v, float) else v for k, v in asdict(each.event).items()}
+    start_time = wall_clock(video, each.event.start_s)
+    return {**about, "start_time": start_time, **rounded, "state": str(each.state)}
+
+
+def _per_frame(workspace: Workspace, each: ScoredVideo) -> tuple[list[float], list[float]]:
+    times = Timelines(workspace.root, each.video).clock.time_of(np.arange(each.video.frames))
+    timeline = each.scores.timeline
+    scores = np.repeat(timeline.values.astype(float).round(6), timeline.spans.lengths)
+    return times.round(6).tolist(), scores.tolist()
+
+
+def _label_rows(video: Video) -> Iterator[Json]:
+    """The video's own row, then one per imported event and one per mark."""
+    name = {"video": video.path, "label": video.label}
+    yield name | {
+        **{field: getattr(video, field) for field in ("split", "scene", "start_time", "fps")},
+        "frames": None if video.source else video.frames,
+        "reviewed": "yes" if video.reviewed else None,
+    }
+    for event in video.events if video.label not in (None, NORMAL) else []:
+        # The video may have been relabelled since, and an event's row would bring the old back.
+        label = event["label"] if event["label"] in categories(video.label) else video.label
+        unit = event["unit"]
+        yield name | {"label": label, f"start_{unit}": event["start"], f"end_{unit}": event["end"]}
+    for mark in video.marks:
+        yield {**mark, **name, "mark": mark["label"]}
+
+
+def _table(columns: Sequence[str], rows: Iterable[Json]) -> str:
+    return as_csv(chain([columns], ([row.get(column) for column in columns] for row in rows)))
