@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from lap_core.workflows.models import export_model as export_model
     from lap_core.workflows.models import import_model as import_model
     from lap_core.workflows.score import score as score
+    from lap_core.workflows.search import search as search
     from lap_core.workflows.train import train as train
     from lap_core.workspace import Workspace as Workspace
     from lap_core.workspace.videos import list_videos as list_videos
@@ -54,6 +55,7 @@ _MODULES = {
     "list_videos": "workspace.videos",
     "load_dictionary": "semantics.dictionary",
     "score": "workflows.score",
+    "search": "workflows.search",
     "train": "workflows.train",
 }
 __all__ = list(_MODULES)

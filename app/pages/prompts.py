@@ -1,5 +1,100 @@
-"""Prompts."""
+"""Prompts: are my sentences any good?"""
+
+import streamlit as st
+
+from lap_core.errors import LapError
+from lap_core.semantics.revisions import difference
+from lap_core.wording import counted
+from lap_core.workflows.prompt_edits import save_edits
+from lap_core.workspace.dictionaries import current_dictionary
+
+from ..common import errors_shown, plain, workspace
+from ..live_library import library
+from ..prompt_advice import show_health, show_suggestions
+from ..prompt_draft import Draft
+from ..prompt_editor import import_menu, paste_menu, show_editor
+from ..prompt_preview import show_preview
+from ..prompt_versions import show_difference, show_versions
 
 
 def show() -> None:
-    pass
+    draft, snapshot = Draft.of_this_tab(), library()
+    _toolbar(draft)
+    with st.container(key="prompts-status"), errors_shown():
+        _status(draft)
+    sentences, health, suggestions, versions = st.tabs(
+        ["Sentences", "Health", "Suggestions", "Versions"], key="prompts-tab", on_change="rerun"
+    )
+    if sentences.open:
+        editor, preview = sentences.columns([5, 6], gap="medium")
+        with editor:
+            show_editor(draft)
+        with preview:
+            show_preview(draft, snapshot)
+    elif health.open:
+        with health:
+            show_health(draft, snapshot)
+    elif suggestions.open:
+        with suggestions:
+            show_suggestions(draft, snapshot)
+    else:
+        with versions:
+            show_versions(snapshot)
+
+
+def _toolbar(draft: Draft) -> None:
+    saved = current_dictionary(workspace())
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.header("Prompts", width="stretch")
+        paste_menu(draft)
+        import_menu(draft)
+        st.download_button(
+            "Export",
+            saved.to_yaml(),
+            f"{saved.name}.yaml",
+            "application/yaml",
+            help="The saved version, as YAML.",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+        st.button("Discard", disabled=not draft.is_edited, on_click=draft.start_over)
+        st.button(
+            "Save",
+            key="prompts-save",
+            type="primary",
+            disabled=not draft.is_edited,
+            on_click=_save,
+            args=(draft,),
+        )
+
+
+def _status(draft: Draft) -> None:
+    if notice := st.session_state.pop("prompts-notice", None):
+        st.warning(plain(notice), icon=":material/warning:")
+    base = draft.base
+    if not draft.is_edited:
+        prompts, normal = counted(len(base.prompts), "prompt"), len(base.normal)
+        sizes = f"{prompts} and {counted(normal, 'normal sentence')}"
+        st.caption(f"Saved and in use: {plain(base.name)}, with {sizes}.")
+        return
+    changes = difference(base, draft.dictionary())
+    with st.expander(f":orange[{counted(len(changes), 'unsaved change')}]", type="compact"):
+        show_difference(changes)
+    if current_dictionary(workspace()).version != base.version:
+        st.info(
+            "The dictionary has been saved elsewhere meanwhile. Saving keeps both sets of edits."
+        )
+
+
+def _save(draft: Draft) -> None:
+    try:
+        theirs = save_edits(workspace(), draft.dictionary(), draft.base)
+    except LapError as error:
+        st.session_state["prompts-notice"] = f"Not saved: {error}"
+        return
+    draft.start_over()
+    if theirs:
+        st.session_state["prompts-notice"] = (
+            f"The dictionary was saved elsewhere while you edited it, with "
+            f"{counted(len(theirs), 'change')}. Yours were saved on top; Versions shows both."
+        )

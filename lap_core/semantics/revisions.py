@@ -1,5 +1,6 @@
 """How two dictionaries differ, and one person's edits on top of another's."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from lap_core.semantics.dictionary import Dictionary, build_dictionary
@@ -11,6 +12,11 @@ class Sentence:
     category: str | None  # None for a normal sentence
     is_on: bool = True
 
+    @property
+    def key(self) -> str:
+        """Sentences that differ only in case or spacing are the same one."""
+        return " ".join(self.text.split()).casefold()
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -18,8 +24,8 @@ class Difference:
     removed: list[Sentence]
     changed: list[Sentence]  # in their new form: regrouped, respelt, or switched on or off
 
-    def __bool__(self) -> bool:
-        return bool(self.added or self.removed or self.changed)
+    def __len__(self) -> int:
+        return len(self.added) + len(self.removed) + len(self.changed)
 
 
 def sentences_of(dictionary: Dictionary) -> list[Sentence]:
@@ -30,10 +36,16 @@ def sentences_of(dictionary: Dictionary) -> list[Sentence]:
     ]
 
 
-def from_sentences(name: str, sentences: list[Sentence]) -> Dictionary:
-    """Normal sentences are always on."""
-    on = ((each.text, each.category) for each in sentences if each.is_on or each.category is None)
-    return build_dictionary(name, on, ((s.text, s.category) for s in sentences if not s.is_on))
+def from_sentences(name: str, sentences: Sequence[Sentence]) -> Dictionary:
+    """Grouped by category, as a saved dictionary is. Normal sentences are always on."""
+    on = [each for each in sentences if each.is_on or each.category is None]
+    off = [each for each in sentences if not each.is_on]
+    return build_dictionary(name, _by_category(on), _by_category(off))
+
+
+def with_sentences(sentences: Iterable[Sentence], new: Iterable[Sentence]) -> list[Sentence]:
+    """A new sentence takes the place of the same one, or else goes last."""
+    return list({each.key: each for each in (*sentences, *new)}.values())
 
 
 def difference(before: Dictionary, after: Dictionary) -> Difference:
@@ -47,12 +59,18 @@ def difference(before: Dictionary, after: Dictionary) -> Difference:
 
 def rebase(mine: Dictionary, base: Dictionary, theirs: Dictionary) -> Dictionary:
     """Their dictionary, with what I changed since `base`."""
-    edits, merged = difference(base, mine), _keyed(theirs)
-    for each in edits.removed:
-        merged.pop(each.text.casefold(), None)
-    merged |= {each.text.casefold(): each for each in (*edits.added, *edits.changed)}
-    return from_sentences(mine.name, list(merged.values()))
+    edits = difference(base, mine)
+    removed = {each.key for each in edits.removed}
+    kept = (each for each in sentences_of(theirs) if each.key not in removed)
+    name = theirs.name if mine.name == base.name else mine.name
+    return from_sentences(name, with_sentences(kept, [*edits.added, *edits.changed]))
 
 
 def _keyed(dictionary: Dictionary) -> dict[str, Sentence]:
-    return {each.text.casefold(): each for each in sentences_of(dictionary)}
+    return {each.key: each for each in sentences_of(dictionary)}
+
+
+def _by_category(sentences: Sequence[Sentence]) -> list[tuple[str, str | None]]:
+    order = list(dict.fromkeys(each.category for each in sentences))
+    entries = ((each.text, each.category) for each in sentences)
+    return sorted(entries, key=lambda entry: order.index(entry[1]))

@@ -1,5 +1,6 @@
-"""Judges prompts, suggests new ones and previews an edit. Test videos have no say in any of it."""
+"""Judges prompts, suggests new ones, previews an edit. Test videos judge and suggest nothing."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -11,7 +12,7 @@ from lap_core.encoders.vectors import unit
 from lap_core.evaluation.ranking import Ranking
 from lap_core.semantics.dictionary import MAX_SENTENCE_CHARACTERS, Dictionary, Prompt
 from lap_core.timeline import Array
-from lap_core.workflows.events import score_library
+from lap_core.workflows.events import ScoredVideo
 from lap_core.workflows.scorer import Scorer, open_scorer
 from lap_core.workflows.streams import sample_rows
 from lap_core.workspace import Workspace
@@ -20,7 +21,7 @@ from lap_core.workspace.timelines import Timelines
 
 _MATCH = 0.5  # of Ψ
 _DUPLICATE_COSINE = {"visual": 0.93, "text": 0.8}
-_NOISY_SHARE, _USEFUL_AUC = 0.2, 0.6
+_RARE_SHARE, _COMMON_SHARE, _USEFUL_AUC = 0.05, 0.2, 0.6
 _CAPTIONS_PER_VIDEO, _CANDIDATES, _SAME_COSINE = 16, 4_000, 0.7
 
 
@@ -33,7 +34,7 @@ class Verdict(StrEnum):
 @dataclass(frozen=True)
 class Health:
     prompt: Prompt
-    wins: float  # its share of the rows that match any prompt
+    wins: float  # its share of the rows that are flagged or match a prompt
     auc: float | None  # how well its best match tells abnormal videos from normal ones
     on_normal: float | None  # the share of normal videos in which it matches
     duplicates: list[str]
@@ -45,13 +46,14 @@ class Suggestion:
     text: str
     video: Video  # where it was seen
     frame: int
+    start_s: float
     videos: int  # abnormal videos with a caption like it
 
 
 @dataclass(frozen=True)
 class Move:
     video: Video
-    frame: int  # of the new peak
+    time_s: float  # of the new peak
     old_rank: int  # from 1
     new_rank: int
     old_score: float
@@ -68,7 +70,9 @@ def prompt_health(
     wins, rows = np.zeros(len(dictionary.prompts)), []
     for video in videos:
         psi = scorer.psi(video, str(scorer.psi_stream(video))).values.astype(np.float32)
-        wins += np.bincount(psi.argmax(axis=1), psi.max(axis=1) > _MATCH, len(wins))
+        # Motion can raise an event that no prompt matches well, and a prompt still names it.
+        stands_out = (psi.max(axis=1) > _MATCH) | (scorer.timeline(video).values > scorer.threshold)
+        wins += np.bincount(psi.argmax(axis=1), stands_out, len(wins))
         rows.append(psi.max(axis=0))
     peaks = np.stack(rows)  # (videos, P)
     labelled = np.array([video.label is not None for video in videos])
@@ -81,10 +85,13 @@ def prompt_health(
         best = peaks[:, column]
         ones = np.ones(labelled.sum(), int)
         auc = Ranking(best[labelled], ~normal[labelled], ones, ones).counts().auc()
-        on_normal = float((best[normal] > _MATCH).mean()) if normal.any() else None
-        if best.max() <= _MATCH:
+        on_normal, on_abnormal = (
+            float((best[kind] > _MATCH).mean()) if kind.any() else None
+            for kind in (normal, labelled & ~normal)
+        )
+        if best.max() <= _MATCH and not wins[column]:
             verdict = Verdict.NEVER_MATCHES
-        elif (on_normal or 0) >= _NOISY_SHARE and (auc or 0) < _USEFUL_AUC:
+        elif _is_noisy(on_normal or 0, on_abnormal or 0, auc or 0):
             verdict = Verdict.FIRES_ON_NORMAL
         else:
             verdict = Verdict.USEFUL
@@ -104,20 +111,21 @@ def suggest_prompts(
     scorer, captioned = _outside_test(workspace, captioned, dictionary, "text")
     abnormal = [video for video in captioned if video.label != NORMAL]
     sources, rows = [], []
-    for video in abnormal[:: -(-len(abnormal) * _CAPTIONS_PER_VIDEO // _CANDIDATES) or 1]:
+    for video in abnormal[:: _stride(len(abnormal), _CANDIDATES // _CAPTIONS_PER_VIDEO)]:
         timelines = Timelines(workspace.root, video)
         captions, embeddings = timelines.captions, timelines.stream("text").values
+        assert captions
         uncovered = np.flatnonzero(scorer.psi(video, "text").values.max(axis=1) <= _MATCH)
-        for row in uncovered[:: -(-len(uncovered) // _CAPTIONS_PER_VIDEO) or 1] if captions else []:
-            assert captions
-            if 0 < len(captions.values[row]) <= MAX_SENTENCE_CHARACTERS:
-                sources.append((captions.values[row], video, int(captions.spans.frames[row])))
+        for row in uncovered[:: _stride(len(uncovered), _CAPTIONS_PER_VIDEO)]:
+            text, spans = " ".join(captions.values[row].split()), captions.spans
+            if 0 < len(text) <= MAX_SENTENCE_CHARACTERS:
+                sources.append((text, video, int(spans.frames[row]), float(spans.seconds[row])))
                 rows.append(embeddings[row])
     if not rows:
         return []
     vectors = unit(np.stack(rows))
     alike = vectors @ vectors.T > _SAME_COSINE
-    owners = np.array([video.id for _, video, _ in sources])
+    owners = np.array([video.id for _, video, *_ in sources])
     support = np.array([len(set(owners[each])) for each in alike])
     worth = support / (1 + _normal_support(workspace, captioned, vectors)) ** 2
     suggestions: list[Suggestion] = []
@@ -127,27 +135,24 @@ def suggest_prompts(
     return suggestions
 
 
-def ranking_moves(
-    workspace: Workspace, videos: Sequence[Video], old: Dictionary, new: Dictionary
-) -> list[Move]:
-    """Every video's place under both dictionaries, the largest change of score first."""
-    before, after = (
-        sorted(
-            score_library(workspace, videos, each), key=lambda s: -s.scores.timeline.values.max()
-        )
-        for each in (old, new)
-    )
-    places = {
-        s.video.id: (n, float(s.scores.timeline.values.max())) for n, s in enumerate(before, 1)
-    }
-    moves = []
-    for place, each in enumerate(after, 1):
-        timeline, (old_place, old_score) = each.scores.timeline, places[each.video.id]
-        frame = int(timeline.spans.frames[timeline.values.argmax()])
-        moves.append(
-            Move(each.video, frame, old_place, place, old_score, float(timeline.values.max()))
-        )
+def ranking_moves(before: Sequence[ScoredVideo], after: Sequence[ScoredVideo]) -> list[Move]:
+    """Every video's place under two dictionaries, the largest change of score first."""
+
+    def ranked(scored: Sequence[ScoredVideo]) -> dict[int, tuple[int, ScoredVideo]]:
+        worst_first = sorted(scored, key=lambda each: -each.peak)
+        return {each.video.id: (rank, each) for rank, each in enumerate(worst_first, 1)}
+
+    earlier, moves = ranked(before), []
+    for video_id, (new_rank, new) in ranked(after).items():
+        (old_rank, old), timeline = earlier[video_id], new.scores.timeline
+        time_s = float(timeline.spans.seconds[timeline.values.argmax()])
+        moves.append(Move(new.video, time_s, old_rank, new_rank, old.peak, new.peak))
     return sorted(moves, key=lambda move: -abs(move.new_score - move.old_score))
+
+
+def _is_noisy(on_normal: float, on_abnormal: float, auc: float) -> bool:
+    is_backwards = on_normal >= max(on_abnormal, _RARE_SHARE)
+    return is_backwards or (on_normal >= _COMMON_SHARE and auc < _USEFUL_AUC)
 
 
 def _outside_test(
@@ -159,6 +164,11 @@ def _outside_test(
     usable = [video for video in videos if video.split != TEST and scorer.psi_stream(video)]
     scorer.prepare(usable)
     return scorer, usable
+
+
+def _stride(count: int, limit: int) -> int:
+    """The step that takes at most `limit` of `count` items."""
+    return max(1, math.ceil(count / limit))
 
 
 def _normal_support(workspace: Workspace, videos: Sequence[Video], vectors: Array) -> Array:

@@ -1,11 +1,11 @@
 """The library's events as a queue: ranked, grouped, and each confirmed or dismissed by a mark."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import date, datetime, timedelta
 from enum import StrEnum
-
-import numpy as np
+from functools import cached_property
 
 from lap_core.datasets.annotation import ABNORMAL, NORMAL, TEST, TRAIN, Mark
 from lap_core.encoders.vectors import unit
@@ -34,13 +34,62 @@ class ScoredVideo:
     scores: Scores
     threshold: float  # of its dataset's calibration or model
 
+    @cached_property
+    def peak(self) -> float:
+        return float(self.scores.timeline.values.max())
+
 
 @dataclass(frozen=True)
 class LibraryEvent:
     video: Video
     event: Event
-    state: State
+    peak_s: float
     doubt: float  # how much of it the model is unsure about
+
+    @property
+    def state(self) -> State:
+        """The latest mark on its peak decides; failing that, any confirmed mark within it."""
+        event, state = self.event, State.OPEN
+        for mark in reversed(self.video.marks):
+            start, end, is_normal = mark["start_frame"], mark["end_frame"], mark["label"] == NORMAL
+            if start <= event.peak_frame < end:
+                return State.DISMISSED if is_normal else State.CONFIRMED
+            if start < event.end_frame and event.start_frame < end and not is_normal:
+                state = State.CONFIRMED
+        return state
+
+    @cached_property
+    def started_at(self) -> datetime | None:
+        """On the camera's own clock; None if the video's start is unknown."""
+        if not self.video.start_time:
+            return None
+        return datetime.fromisoformat(self.video.start_time) + timedelta(seconds=self.event.start_s)
+
+
+@dataclass(frozen=True)
+class EventFilter:
+    """What is left empty lets everything through."""
+
+    datasets: Collection[str] = ()
+    cameras: Collection[str] = ()
+    categories: Collection[str] = ()
+    days: Sequence[date] = ()  # the first and the last
+    hours: Collection[int] = ()
+    state: State | None = None
+
+    def admits_video(self, video: Video) -> bool:
+        in_dataset = not self.datasets or video.dataset.name in self.datasets
+        return in_dataset and (not self.cameras or video.scene in self.cameras)
+
+    def admits(self, each: LibraryEvent) -> bool:
+        at = each.started_at
+        return (
+            self.admits_video(each.video)
+            and (not self.categories or each.event.category in self.categories)
+            and (not self.days or (at is not None and self.days[0] <= at.date() <= self.days[-1]))
+            and (not self.hours or (at is not None and at.hour in self.hours))
+            and (not self.state or each.state == self.state)
+        )
 
 
 def score_library(
@@ -62,15 +111,13 @@ def library_events(
 ) -> list[LibraryEvent]:
     """Highest first. Without a `threshold`, each dataset's own applies."""
     found = []
-    for each in scored:
+    for each, level in _reaching(scored, threshold):
         timeline = each.scores.timeline
-        for event in each.scores.events(each.threshold if threshold is None else threshold):
-            first, end = np.searchsorted(
-                timeline.spans.frames, [event.start_frame, event.end_frame]
-            )
+        for event in each.scores.events(level):
+            first, end = timeline.spans.frames.searchsorted([event.start_frame, event.end_frame])
             scores = timeline.values[first:end]
-            doubt = float((4 * scores * (1 - scores)).sum())
-            found.append(LibraryEvent(each.video, event, _state(each.video, event), doubt))
+            peak_s = float(timeline.spans.seconds[first + scores.argmax()])
+            found.append(LibraryEvent(each.video, event, peak_s, float(4 * scores @ (1 - scores))))
     return sorted(
         found, key=lambda each: (-each.event.score, each.video.id, each.event.start_frame)
     )
@@ -80,15 +127,10 @@ def false_alarms_per_hour(scored: Sequence[ScoredVideo], threshold: float | None
     """On normal training footage; None if there is none."""
     normal = [each for each in scored if (each.video.label, each.video.split) == (NORMAL, TRAIN)]
     hours = sum(each.video.duration_s for each in normal) / 3600
-    alarms = sum(
-        len(
-            stretches_above(
-                each.scores.timeline, each.threshold if threshold is None else threshold
-            )
-        )
-        for each in normal
+    alarms = (
+        stretches_above(each.scores.timeline, level) for each, level in _reaching(normal, threshold)
     )
-    return alarms / hours if hours else None
+    return sum(map(len, alarms)) / hours if hours else None
 
 
 def most_instructive_first(events: Sequence[LibraryEvent]) -> list[LibraryEvent]:
@@ -109,16 +151,16 @@ def look_alikes(
     workspace: Workspace, event: LibraryEvent, among: Sequence[LibraryEvent]
 ) -> list[LibraryEvent]:
     """The open events of the same camera and prompt whose peak looks nearly the same."""
-
-    def kind(each: LibraryEvent) -> object:
-        return each.video.dataset_id, each.video.scene, each.event.prompt, _look_stream(each.video)
-
     if _look_stream(event.video) is None:
         return []
+    prompt, view = event.event.prompt, _view(event.video)
     others = [
         each
         for each in among
-        if each is not event and each.state == State.OPEN and kind(each) == kind(event)
+        if each.event.prompt == prompt
+        and each is not event
+        and _view(each.video) == view
+        and each.state == State.OPEN
     ]
     look = _look(workspace, event)
     return [each for each in others if _look(workspace, each) @ look > _ALIKE_COSINE]
@@ -137,16 +179,18 @@ def decide(
     return change_marks(workspace, [replacing(each.video, mark(each.event)) for each in events])
 
 
-def _state(video: Video, event: Event) -> State:
-    """The latest mark on its peak decides; failing that, any confirmed mark within it."""
-    for mark in reversed(video.marks):
-        if mark["start_frame"] <= event.peak_frame < mark["end_frame"]:
-            return State.DISMISSED if mark["label"] == NORMAL else State.CONFIRMED
-    for mark in video.marks:
-        overlaps = mark["start_frame"] < event.end_frame and event.start_frame < mark["end_frame"]
-        if overlaps and mark["label"] != NORMAL:
-            return State.CONFIRMED
-    return State.OPEN
+def _reaching(
+    scored: Sequence[ScoredVideo], threshold: float | None
+) -> list[tuple[ScoredVideo, float]]:
+    """The videos that have an event, each with the threshold that applies to it."""
+    levels = ((each, each.threshold if threshold is None else threshold) for each in scored)
+    return [(each, level) for each, level in levels if each.peak > level]
+
+
+def _view(video: Video) -> object:
+    """Pictures tell unnamed cameras apart. Captions do not: any two fires read the same."""
+    stream = _look_stream(video)
+    return video.dataset_id, stream, video.scene or (None if stream == "visual" else video.id)
 
 
 def _look_stream(video: Video) -> str | None:

@@ -1,5 +1,6 @@
 """What pseudo anomaly labelling would tell training, over all abnormal training videos."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +20,7 @@ from lap_core.workspace.tables import Video
 from lap_core.workspace.timelines import Timelines
 
 FIXED_THRESHOLD = 0.5
+_CANDIDATES = 500  # the rows nearest to the threshold, among which videos take turns
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Row:
     start_s: float
     match: float
     prompt: str
-    mark: float  # 1, 0 or NaN
+    marked_abnormal: bool | None  # None without a mark
 
 
 @dataclass(frozen=True)
@@ -50,14 +52,19 @@ class PseudoLabels:
         """LAP eq. 13, over all these rows where training takes one batch."""
         return float(self.anomaly_vector.mean() + self.anomaly_vector.std())
 
-    def marks(self, workspace: Workspace, videos: Sequence[Video]) -> Array:
-        """Per row, from these up-to-date records of the videos."""
-        latest = {video.id: video for video in videos}
-        parts = (
-            marks_on(Timelines(workspace.root, latest.get(video.id, video)).marks(), vector.spans)
+    @cached_property
+    def winning_prompts(self) -> list[str]:
+        """Those that are some row's best match, the most frequent first."""
+        wins = Counter(self.best_prompt.tolist())
+        return [self.dictionary.texts[prompt] for prompt, _ in wins.most_common()]
+
+    def marks(self, workspace: Workspace) -> Array:
+        """Per row: 1 where an analyst confirmed, 0 where she dismissed, and NaN elsewhere."""
+        parts = [
+            marks_on(Timelines(workspace.root, video).marks(), vector.spans)
             for video, vector in zip(self.videos, self.vectors, strict=True)
-        )
-        return np.concatenate(list(parts))
+        ]
+        return np.concatenate(parts)
 
     def agreement(self, marks: Array, threshold: float) -> tuple[float | None, float | None]:
         """Precision and recall on the rows that have a mark."""
@@ -75,31 +82,49 @@ class PseudoLabels:
         prompt: str | None = None,
         limit: int = 8,
     ) -> list[Row]:
-        """The rows closest to the threshold on one side, where a label is least certain."""
+        """The rows closest to the threshold on one side, where a label is least certain.
+
+        A video's rows resemble each other, so each video shows one before any shows a second.
+        """
         fits = (self.anomaly_vector > threshold) == above
         if prompt is not None:
             fits &= self.best_prompt == self.dictionary.texts.index(prompt)
         rows = np.flatnonzero(fits)
-        rows = rows[
-            np.argsort(np.abs(self.anomaly_vector[rows] - threshold), kind="stable")[:limit]
-        ]
-        starts = np.cumsum([0, *map(len, self.vectors)])
-        found = []
-        for row, owner in zip(rows, np.searchsorted(starts, rows, side="right") - 1, strict=True):
-            spans, place = self.vectors[owner].spans, row - starts[owner]
-            start, end = spans.frames[place : place + 2].tolist()
-            match, text = self.anomaly_vector[row], self.dictionary.texts[self.best_prompt[row]]
-            time_s = float(spans.seconds[place])
-            found.append(
-                Row(self.videos[owner], start, end, time_s, float(match), text, marks[row])
-            )
-        return found
+        distances = np.abs(self.anomaly_vector[rows] - threshold)
+        close = distances.argpartition(min(_CANDIDATES, len(rows) - 1))[:_CANDIDATES]
+        rows = rows[close[distances[close].argsort(kind="stable")]]
+        seen: Counter[int] = Counter()
+        turns = []
+        for owner in self._owners(rows).tolist():
+            turns.append(seen[owner])
+            seen[owner] += 1
+        return [self._row(row, marks) for row in rows[np.argsort(turns, kind="stable")[:limit]]]
 
     def of_video(self, video_id: int, threshold: float) -> Timeline | None:
         """True where the label is 'abnormal'. None for a video that gets no pseudo labels."""
         pairs = zip(self.videos, self.vectors, strict=True)
         vector = next((vector for video, vector in pairs if video.id == video_id), None)
         return vector and Timeline(vector.spans, vector.values > threshold)
+
+    @cached_property
+    def _first_rows(self) -> Array:
+        return np.cumsum([0, *map(len, self.vectors)])
+
+    def _owners(self, rows: Array | int) -> Array:
+        return np.asarray(self._first_rows.searchsorted(rows, side="right") - 1)
+
+    def _row(self, row: int, marks: Array) -> Row:
+        owner = int(self._owners(row))
+        spans, place = self.vectors[owner].spans, row - self._first_rows[owner]
+        return Row(
+            video=self.videos[owner],
+            start_frame=int(spans.frames[place]),
+            end_frame=int(spans.frames[place + 1]),
+            start_s=float(spans.seconds[place]),
+            match=float(self.anomaly_vector[row]),
+            prompt=self.dictionary.texts[self.best_prompt[row]],
+            marked_abnormal=None if np.isnan(marks[row]) else bool(marks[row]),
+        )
 
 
 def pseudo_labels(
@@ -134,10 +159,8 @@ def pseudo_labels(
     return PseudoLabels(dictionary, abnormal, vectors, np.concatenate(best))
 
 
-def override(
-    workspace: Workspace, row: Row, video: Video, *, is_abnormal: bool
-) -> list[MarkChange]:
-    """Mark a row, which overrules its pseudo label. `video` is the row's, as it is now."""
-    label = next(iter(categories(video.label)), ABNORMAL) if is_abnormal else NORMAL
+def override(workspace: Workspace, row: Row, *, is_abnormal: bool) -> list[MarkChange]:
+    """Mark a row, which overrules its pseudo label."""
+    label = next(iter(categories(row.video.label)), ABNORMAL) if is_abnormal else NORMAL
     mark = Mark(start_frame=row.start_frame, end_frame=row.end_frame, label=label, note="")
-    return change_marks(workspace, [replacing(video, mark)])
+    return change_marks(workspace, [replacing(row.video, mark)])

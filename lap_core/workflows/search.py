@@ -11,10 +11,10 @@ from lap_core.encoders.vectors import as_float, unit
 from lap_core.errors import LapError
 from lap_core.progress import SILENT, Progress
 from lap_core.semantics.dictionary import Dictionary, Prompt
-from lap_core.timeline import Array, Spans, Timeline
-from lap_core.workflows.matching import embed_captions, prompt_scorer, psi_streams
+from lap_core.timeline import Array, Spans
+from lap_core.workflows.matching import PSI_STREAMS, embed_captions, prompt_scorer, psi_streams
 from lap_core.workspace import Workspace
-from lap_core.workspace.tables import Video
+from lap_core.workspace.tables import Json, Video
 from lap_core.workspace.timelines import Timelines
 from lap_core.workspace.videos import list_videos
 
@@ -31,6 +31,11 @@ class Hit:
     end_s: float
     similarity: float  # a cosine; pictures and captions each have their own range
     stream: str
+
+    def to_json(self) -> Json:
+        about = {"dataset": self.video.dataset.name, "name": self.video.name}
+        moment = {"frame": self.frame, "start_s": self.start_s, "end_s": self.end_s}
+        return about | moment | {"similarity": self.similarity, "source": PSI_STREAMS[self.stream]}
 
 
 def search(
@@ -60,51 +65,69 @@ def search(
 def more_like(
     workspace: Workspace,
     video: Video,
-    frame: int,
+    time_s: float,
     videos: Sequence[Video] | None = None,
     *,
     limit: int = 24,
 ) -> list[Hit]:
     """Moments that look like this one, other than itself."""
-    others = [v for v in (list_videos(workspace) if videos is None else videos) if v.id != video.id]
+    videos = list_videos(workspace) if videos is None else videos
+    wanted, others = {v.id for v in videos}, [v for v in videos if v.id != video.id]
     groups = _by_encoder(workspace, [video, *others], SILENT)
     found = next(((key[0], members) for key, members in groups.items() if video in members), None)
     if found is None:
         raise LapError(f"'{video.name}' has neither footage nor captions to compare.")
-    if not 0 <= frame < video.frames:
-        raise LapError(f"'{video.name}' has the frames 0 to {video.frames - 1}, and not {frame}.")
+    if not 0 <= time_s <= video.duration_s:
+        raise LapError(f"'{video.name}' runs from 0 to {video.duration_s:.1f} s, not to {time_s}.")
     stream, members = found
     rows = Timelines(workspace.root, video).stream(stream)
-    row = int(rows.spans.index_of(frame))
-    hits = best_hits(workspace, members, stream, unit(rows.values[row]), limit + 1)
-    moment = rows.spans.seconds[row]
-    return [h for h in hits if h.video is not video or abs(h.start_s - moment) >= _APART_S][:limit]
+    row = int(rows.spans.seconds[:-1].searchsorted(time_s, side="right")) - 1
+    members = [each for each in members if each.id in wanted]
+    hits = best_hits(workspace, members, stream, unit(rows.values[row]), limit + _PER_VIDEO)
+
+    def is_itself(hit: Hit) -> bool:
+        return hit.video is video and hit.start_s - _APART_S < time_s < hit.end_s + _APART_S
+
+    return [hit for hit in hits if not is_itself(hit)][:limit]
+
+
+def find_video(videos: Sequence[Video], name: str) -> Video:
+    """By its name, its path, or `dataset/name` where datasets share a name."""
+    found = [v for v in videos if name in {v.name, v.path, f"{v.dataset.name}/{v.name}"}]
+    if not found:
+        raise LapError(f"There is no video '{name}'. `lap videos` lists them.")
+    if len(found) > 1:
+        choices = " or ".join(f"'{video.dataset.name}/{video.name}'" for video in found)
+        raise LapError(f"Several videos are called '{name}'. Say {choices}.")
+    return found[0]
+
+
+def caption_at(workspace: Workspace, video: Video, frame: int) -> str | None:
+    captions = Timelines(workspace.root, video).captions
+    return str(captions.values[captions.spans.index_of(frame)]) if captions else None
 
 
 def best_hits(
     workspace: Workspace, videos: Sequence[Video], stream: str, vector: Array, limit: int
 ) -> list[Hit]:
-    matches = [
-        (
-            video,
-            _similarities(Timelines(workspace.root, video).stream(stream), vector, video, stream),
-        )
-        for video in videos
-    ]
-    best_videos = heapq.nlargest(limit, matches, key=lambda pair: pair[1][1].max())
+    """The rows of a stream that are closest to a unit vector, a few per video at most."""
+    matches = [(video, *_similarities(workspace, video, stream, vector)) for video in videos]
+    best_videos = heapq.nlargest(limit, matches, key=lambda match: match[2].max())
     hits = [
-        hit for video, (rows, values) in best_videos for hit in _peaks(video, stream, rows, values)
+        hit for video, spans, values in best_videos for hit in _peaks(video, stream, spans, values)
     ]
     return heapq.nlargest(limit, hits, key=lambda hit: hit.similarity)
 
 
-def _similarities(rows: Timeline, vector: Array, video: Video, stream: str) -> tuple[Spans, Array]:
-    parts = []
-    for start in range(0, len(rows), _CHUNK_ROWS):
-        chunk = rows.values[start : start + _CHUNK_ROWS]
-        # Only imported rows can have another length than 1.
-        parts.append((unit(chunk) if "rows" in video.streams[stream] else as_float(chunk)) @ vector)
-    return rows.spans, parts[0] if len(parts) == 1 else np.concatenate(parts)
+def _similarities(
+    workspace: Workspace, video: Video, stream: str, vector: Array
+) -> tuple[Spans, Array]:
+    rows = Timelines(workspace.root, video).stream(stream)
+    # Only imported rows can have another length than 1.
+    widen = unit if "rows" in video.streams[stream] else as_float
+    starts = range(0, len(rows), _CHUNK_ROWS)
+    parts = [widen(rows.values[start : start + _CHUNK_ROWS]) @ vector for start in starts]
+    return rows.spans, np.concatenate(parts)
 
 
 def _peaks(video: Video, stream: str, spans: Spans, similarities: Array) -> list[Hit]:

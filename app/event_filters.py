@@ -1,0 +1,93 @@
+"""The controls that narrow the library's events."""
+
+from collections.abc import Callable, Iterable
+from datetime import date
+
+import streamlit as st
+
+from lap_core.semantics.dictionary import Dictionary
+from lap_core.workflows.events import EventFilter, State
+from lap_core.workspace.snapshot import Snapshot
+
+_WHOLE_DAY = (0, 24)
+_STATES = {
+    "To review": State.OPEN,
+    "Confirmed": State.CONFIRMED,
+    "Dismissed": State.DISMISSED,
+    "All": None,
+}
+
+
+def choose_filter(
+    snapshot: Snapshot, dictionary: Dictionary, on_change: Callable[[], None], *, is_search: bool
+) -> EventFilter:
+    """A control appears only if the library gives it something to choose between."""
+
+    def choose(title: str, found: Iterable[str | None]) -> list[str]:
+        if len(options := set(found)) < 2:
+            return []
+        return st.multiselect(
+            title,
+            sorted(filter(None, options)),
+            placeholder=title,
+            label_visibility="collapsed",
+            key=f"events-{title.lower()}",
+            on_change=on_change,
+            persist_state="session",
+        )
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        datasets = choose("Dataset", (video.dataset.name for video in snapshot.videos))
+        cameras = choose("Camera", (video.scene for video in snapshot.videos))
+        if is_search:  # its hits are no events, and have no category or state
+            return EventFilter(datasets, cameras)
+        categories = choose("Category", (prompt.category for prompt in dictionary.prompts))
+        starts = [video.start_time for video in snapshot.videos if video.start_time]
+        days, hours = _choose_time(min(starts)[:10], on_change) if starts else ((), set())
+        state = st.segmented_control(
+            "State",
+            _STATES,
+            default="To review",
+            required=True,
+            label_visibility="collapsed",
+            key="events-state",
+            on_change=on_change,
+            persist_state="session",
+        )
+    return EventFilter(datasets, cameras, categories, days, hours, _STATES[state])
+
+
+def _choose_time(
+    first_day: str, on_change: Callable[[], None]
+) -> tuple[tuple[date, ...], set[int]]:
+    state = st.session_state
+    is_narrowed = state.get("events-days") or state.get("events-hours", _WHOLE_DAY) != _WHOLE_DAY
+    label = "Chosen times" if is_narrowed else "Any time"
+    with st.popover(label, icon=":material/schedule:", key="events-time"):
+        days = st.date_input(
+            "Days",
+            [],
+            first_day,
+            format="YYYY-MM-DD",
+            key="events-days",
+            on_change=on_change,
+            persist_state="session",
+        )
+        first, end = st.slider(
+            "Hours",
+            *_WHOLE_DAY,
+            _WHOLE_DAY,
+            format="%d:00",
+            key="events-hours",
+            on_change=on_change,
+            persist_state="session",
+        )
+        outside = st.toggle(
+            "Outside these hours",
+            help="For nights, which run over midnight.",
+            key="events-outside",
+            on_change=on_change,
+            persist_state="session",
+        )
+    hours = {hour for hour in range(24) if (first <= hour < end) != outside}
+    return days if isinstance(days, tuple) else (), set() if (first, end) == _WHOLE_DAY else hours

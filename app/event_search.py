@@ -1,0 +1,105 @@
+"""Search on the Events page: by a sentence, or by a moment that looks like the wanted ones."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import streamlit as st
+
+from lap_core.semantics.dictionary import MAX_SENTENCE_CHARACTERS, Dictionary
+from lap_core.wording import clock_time
+from lap_core.workflows.events import EventFilter
+from lap_core.workflows.matching import PSI_STREAMS
+from lap_core.workflows.prompt_edits import add_prompt
+from lap_core.workflows.search import Hit, more_like, search
+from lap_core.workspace.snapshot import Snapshot
+from lap_core.workspace.tables import Video
+
+from .common import errors_shown, plain, workspace
+from .moments import cells, show_moment
+
+_HITS = 18
+
+
+class Example(NamedTuple):
+    video: Video
+    time_s: float
+
+
+Query = str | Example
+
+
+def search_box() -> Query | None:
+    text = st.text_input(
+        "Search",
+        placeholder="Search the footage: a red van at the gate",
+        icon=":material/search:",
+        max_chars=MAX_SENTENCE_CHARACTERS,
+        label_visibility="collapsed",
+        key="events-search",
+        on_change=_set_query,
+        args=(None,),
+        persist_state="session",
+    )
+    return st.session_state.get("events-example") or " ".join(text.split()) or None
+
+
+def more_like_button(key: str, video: Video, time_s: float, shortcut: str | None = None) -> None:
+    st.button(
+        "More like this",
+        key=f"like-{key}",
+        type="tertiary",
+        icon=":material/image_search:",
+        shortcut=shortcut,
+        on_click=_set_query,
+        args=(Example(video, time_s), ""),
+    )
+
+
+def show_results(
+    snapshot: Snapshot, dictionary: Dictionary, query: Query, chosen: EventFilter
+) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button(
+            "Back to events", icon=":material/arrow_back:", on_click=_set_query, args=(None, "")
+        )
+        if isinstance(query, Example):
+            st.text(f"Moments like {query.video.name} at {clock_time(query.time_s)}")
+        else:
+            _prompt_button(query, dictionary)
+    with st.spinner("Searching…"):
+        hits = find(snapshot, query, tuple(chosen.datasets), tuple(chosen.cameras))
+    if not hits:
+        st.info("There is no other moment to compare it with.")
+    for key, hit in cells(hits, "hits"):
+        show_hit(key, hit)
+        more_like_button(key, hit.video, hit.start_s)
+
+
+def show_hit(key: str, hit: Hit) -> None:
+    note = f"Similarity {hit.similarity:.2f}, in {PSI_STREAMS[hit.stream]}"
+    show_moment(key, hit.video, hit.frame, hit.start_s, note=note)
+
+
+@lru_cache(maxsize=16)
+def find(
+    snapshot: Snapshot, query: Query, datasets: tuple[str, ...] = (), cameras: tuple[str, ...] = ()
+) -> list[Hit]:
+    videos = list(filter(EventFilter(datasets, cameras).admits_video, snapshot.videos))
+    if isinstance(query, Example):
+        return more_like(workspace(), *query, videos, limit=_HITS)
+    return search(workspace(), query, videos, limit=_HITS)
+
+
+def _prompt_button(text: str, dictionary: Dictionary) -> None:
+    if text.casefold() in map(str.casefold, dictionary.texts):
+        st.markdown(f":green[:material/check:] “{plain(text)}” is a prompt, and raises events.")
+    elif st.button("Make it a prompt", type="primary", icon=":material/add:"):
+        with errors_shown():
+            add_prompt(workspace(), text)
+            st.rerun()
+
+
+def _set_query(example: Example | None, text: str | None = None) -> None:
+    st.session_state["events-example"] = example
+    if text is not None:
+        st.session_state["events-search"] = text

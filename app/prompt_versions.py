@@ -1,0 +1,103 @@
+"""The dictionary's saved versions: how two differ, which is better, and the way back."""
+
+import pandas as pd
+import streamlit as st
+
+from lap_core.datasets.annotation import NORMAL, TEST
+from lap_core.evaluation.metrics import Metrics
+from lap_core.semantics.dictionary import Dictionary
+from lap_core.semantics.revisions import Difference, difference
+from lap_core.wording import counted
+from lap_core.workflows.evaluate import evaluate
+from lap_core.workflows.prompt_edits import restore
+from lap_core.workspace.dictionaries import dictionary_history
+from lap_core.workspace.snapshot import Snapshot
+
+from .common import errors_shown, workspace
+from .live_library import choose_dataset
+
+_FIGURES = {
+    "auc": "Frame ranking (AUC)",
+    "ap": "Average precision (AP)",
+    "auc_abn": "Within abnormal videos (AUC abn)",
+    "video_auc": "Video ranking (AUC)",
+    "far": "False alarm rate (FAR), lower is better",
+}
+
+
+def show_versions(snapshot: Snapshot) -> None:
+    history = dictionary_history(workspace())
+    if not history:
+        st.info("Every save is kept here as a version, to compare or restore. There is none yet.")
+        return
+    versions = {row.id: dictionary for row, dictionary in history}
+    titles = {
+        row.id: f"Version {row.id} · {row.saved_at:%Y-%m-%d %H:%M} UTC · {dictionary.name} · "
+        + counted(len(dictionary.prompts), "prompt")
+        for row, dictionary in history
+    }
+    in_use, chosen = history[0][1], []
+    for side, column in zip(("From", "To"), st.columns(2), strict=True):
+        with column.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+            start = min(1, len(titles) - 1) if side == "From" else 0
+            number = st.selectbox(side, titles, start, format_func=titles.__getitem__)
+            is_in_use = versions[number].version == in_use.version
+            st.button(
+                "In use" if is_in_use else "Restore",
+                key=f"restore-{side.lower()}",
+                disabled=is_in_use,
+                on_click=restore,
+                args=(workspace(), versions[number]),
+            )
+        chosen.append(number)
+    left, right = st.columns(2)
+    with left:
+        show_difference(difference(*(versions[number] for number in chosen)))
+    with right, errors_shown():
+        _side_by_side(snapshot, {f"Version {number}": versions[number] for number in chosen})
+
+
+def show_difference(changes: Difference) -> None:
+    kinds = {"Added": changes.added, "Removed": changes.removed, "Changed": changes.changed}
+    rows = [
+        {
+            "Change": kind,
+            "Sentence": each.text,
+            "Category": (each.category or NORMAL) + ("" if each.is_on else " (off)"),
+        }
+        for kind, sentences in kinds.items()
+        for each in sentences
+    ]
+    if rows:
+        st.container().dataframe(pd.DataFrame(rows), hide_index=True)
+    else:
+        st.caption("They hold the same sentences.")
+
+
+def _side_by_side(snapshot: Snapshot, versions: dict[str, Dictionary]) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        dataset = choose_dataset(snapshot, "versions-dataset", splits={TEST})
+        is_asked = st.button("Evaluate both", disabled=dataset is None)
+    if dataset is None:
+        st.caption("Evaluation needs labelled test videos, and the library has none.")
+    elif is_asked:
+        with st.spinner("Evaluating…"):
+            results = {
+                title: evaluate(workspace(), dataset, prompts=dictionary).metrics
+                for title, dictionary in versions.items()
+            }
+        table = {title: _figures(metrics) for title, metrics in results.items()}
+        st.container(key="versions-evaluated").table(pd.DataFrame(table))
+        st.caption(
+            "The prompts alone, on the test split, with 95% intervals. Choosing between many "
+            "versions by these figures flatters them."
+        )
+
+
+def _figures(metrics: Metrics) -> dict[str, str]:
+    def figure(name: str) -> str:
+        value, interval = getattr(metrics, name), metrics.intervals.get(name)
+        spread = f" ({interval[0]:.2f}–{interval[1]:.2f})" if interval else ""
+        return "–" if value is None else f"{value:.3f}{spread}"
+
+    return {title: figure(name) for name, title in _FIGURES.items()}
