@@ -12,6 +12,7 @@ from uuid import UUID, uuid4
 import numpy as np
 import safetensors.torch
 import torch
+from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError, safe_open
 
@@ -28,7 +29,7 @@ FORMAT_VERSION = 1
 _CARD_KEY = "lap-studio"
 _SMOOTHING_S = 0.75
 _PROMPT_WEIGHTS = {"visual": 1.0, "text": 0.25}  # captions lose much of what a picture shows
-_CLEAR_MATCH = 2.5  # log-odds of the prompt score
+_CLEAR_MATCH = 0.9
 
 
 class NeededStream(BaseModel):
@@ -47,6 +48,7 @@ class Card(BaseModel):
     streams: dict[str, NeededStream]  # in the order of the network's input
     blended: dict[str, NeededStream]  # the stream behind the prompt score in the blend, if any
     threshold: float
+    normal_match: float = 0  # the highest prompt score on normal training footage
     dataset: str
     data_version: str
     videos: dict[str, int]
@@ -84,13 +86,13 @@ class Detector:
         spans, scores = head_scores.spans, head_scores.values
         if self.card.recipe.is_paper and not self.card.psi_stream:
             return Timeline(spans, scores)
-        step_s = float(np.median(np.diff(spans.seconds)))
-        evidence = smooth(Timeline(spans, _log_odds(scores)), max(step_s, _SMOOTHING_S)).values
+        evidence = _at_two_scales(Timeline(spans, _log_odds(scores)))
         if self.card.psi_stream and prompt_scores:
             weight = self.card.recipe.prompt_weight or _PROMPT_WEIGHTS[self.card.psi_stream]
             match = _log_odds(prompt_scores.timeline.align(spans).values)
-            # A very clear match is an event even if the head has never seen its like.
-            evidence = np.logaddexp(evidence + weight * match, 3 * (match - _CLEAR_MATCH))
+            # A match beyond any on normal footage is an event, even if it is new to the head.
+            clear = _log_odds(np.array(max(_CLEAR_MATCH, self.card.normal_match)))
+            evidence = np.maximum(evidence + weight * match, 8 * (match - clear))
         return Timeline(spans, 1 / (1 + np.exp(-evidence)))
 
     def to_bytes(self) -> bytes:
@@ -147,6 +149,14 @@ def looks_alike(trained: Array, found: Array) -> bool:
         return False
     has_character = trained.shape[1] >= 32 and trained[0].std() > 0.3 * trained[1].mean()
     return not has_character or bool(np.corrcoef(trained[0], found[0])[0, 1] > 0.3)
+
+
+def _at_two_scales(evidence: Timeline) -> Array:
+    """Each row, smoothed; and a share of the peaks near it, since events last longer than those."""
+    sigma_s = max(float(np.median(np.diff(evidence.spans.seconds))), _SMOOTHING_S)
+    peaks = sliding_window_view(np.pad(evidence.values, 4, "edge"), 9).max(axis=1)
+    nearby = smooth(Timeline(evidence.spans, peaks), 3 * sigma_s)
+    return np.asarray(0.75 * smooth(evidence, sigma_s).values + 0.25 * nearby.values)
 
 
 def _log_odds(scores: Array) -> Array:

@@ -52,7 +52,7 @@ class Augmentation(nn.Module):
     Each video takes on part of another's mean, and loses some channels and whole streams.
     """
 
-    scene_swap, channel_dropout, stream_dropout = 0.6, 0.2, 0.35
+    scene_swap, channel_dropout, stream_dropout = 0.7, 0.4, 0.25
     stream_of_channel: Tensor
 
     def __init__(self, widths: list[int]) -> None:

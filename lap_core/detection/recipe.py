@@ -78,7 +78,7 @@ BUILT_IN = {
         mpl=False,
         mpl_set_size=30,
         pal=False,
-        steps=250,
+        steps=500,
         segments=32,
         prompt_weight=None,
     ),
