@@ -57,7 +57,8 @@ def rank(
     datasets = {video.dataset_id: video.dataset for video in videos}
     scoring = {key: scoring_inputs(dataset, dictionary) for key, dataset in datasets.items()}
     inputs = {
-        _subject(video): fingerprint(scoring[video.dataset_id], _files(video)) for video in videos
+        _subject(video): fingerprint(scoring[video.dataset_id], scored_content(video))
+        for video in videos
     }
     known = recall(workspace, inputs)
     for dataset in datasets.values():
@@ -108,6 +109,14 @@ def explain(workspace: Workspace, video: Video, psi_stream: str | None = None) -
     )
 
 
+def scores_by(workspace: Workspace, video: Video, model_id: int | None) -> tuple[Timeline, float]:
+    """The scores and the threshold of any model, or with None, of the dictionary alone."""
+    model = None if model_id is None else find_model(workspace, model_id)
+    scorer = open_scorer(workspace, video.dataset, current_dictionary(workspace), model)
+    scorer.prepare([video])
+    return scorer.timeline(video), scorer.threshold
+
+
 def scorer_in_use(
     workspace: Workspace, dataset: Dataset, dictionary: Dictionary, progress: Progress = SILENT
 ) -> Scorer:
@@ -132,7 +141,8 @@ def _subject(video: Video) -> str:
     return f"summary/{video.id}"
 
 
-def _files(video: Video) -> object:
+def scored_content(video: Video) -> object:
+    """All that a video's scores depend on, of what is stored about it."""
     stored = {
         name: s["file"] for name, s in video.streams.items() if s["preprocessing"] != "captions"
     }

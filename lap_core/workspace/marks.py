@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sqlalchemy import select
+
 from lap_core.datasets.annotation import Mark, parse_label
 from lap_core.errors import ConflictError, LapError
 from lap_core.workspace.tables import Change, Video
@@ -32,7 +34,7 @@ def change_marks(workspace: Workspace, changes: Sequence[MarkChange]) -> list[Ma
         for video_id, before, after in changes:
             if (video := session.get(Video, video_id)) is None:
                 raise ConflictError("This video has been removed from the library.")
-            marks, after = list(video.marks), after and _checked(after, video)
+            marks, after = list(video.marks), after and checked_mark(after, video)
             if before and before not in marks:
                 raise ConflictError(
                     f"That mark on '{video.name}' was just changed elsewhere. Its latest state is "
@@ -57,7 +59,17 @@ def replacing(video: Video, mark: Mark) -> MarkChange:
     return MarkChange(video.id, earlier, {**mark, "note": earlier["note"]} if earlier else mark)
 
 
-def _checked(mark: Mark, video: Video) -> Mark:
+def labels_in_use(workspace: Workspace, dataset_id: int) -> set[str]:
+    """Of a dataset's videos and of their marks."""
+    query = select(Video.label, Video.marks).filter_by(dataset_id=dataset_id).distinct()
+    with workspace.read() as session:
+        rows = session.execute(query).all()
+    of_marks = {mark["label"] for _, marks in rows for mark in marks}
+    return of_marks | {label for label, _ in rows if label}
+
+
+def checked_mark(mark: Mark, video: Video) -> Mark:
+    """The mark as it would be stored."""
     start, end = int(mark["start_frame"]), min(int(mark["end_frame"]), video.frames)
     if not 0 <= start < end:
         raise LapError(f"A mark needs at least one of the {video.frames} frames of '{video.name}'.")
