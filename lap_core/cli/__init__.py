@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from lap_core.cli import export, footage, learning, models, prompts, quality, search, serve
+from lap_core.cli import export, footage, learning, manage, models, prompts, quality, search, serve
 from lap_core.errors import LapError
 
 app = typer.Typer(
@@ -27,6 +27,8 @@ for command in (
     learning.train,
     quality.evaluate,
     learning.experiment,
+    manage.rename,
+    manage.remove,
 ):
     app.command(command.__name__.rstrip("_"))(command)
 app.add_typer(export.app, name="export")

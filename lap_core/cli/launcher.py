@@ -21,13 +21,16 @@ _FIRST_PORT = 8501
 _ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
-def launch(workspace: Workspace, host: str, port: int | None, *, open_browser: bool) -> None:
+def launch(
+    workspace: Workspace, host: str, port: int | None, *, open_browser: bool, page: str = ""
+) -> None:
     Compute()  # a bad LAP_DEVICE or LAP_PRECISION is better refused here than in every job
     port = _free_port(host, port)
     token = os.environ.get("LAP_TOKEN") or secrets.token_urlsafe(24)
     settings = {"LAP_WORKSPACE": str(workspace.root), "LAP_TOKEN": token, "LAP_HOST": host}
     local = _ANY_ADDRESS.get(host, host)
-    link = f"http://{f'[{local}]' if ':' in local else local}:{port}/?token={quote(token, safe='')}"
+    address = f"[{local}]" if ":" in local else local
+    link = f"http://{address}:{port}/{page}?token={quote(token, safe='')}"
 
     def start(*arguments: str) -> subprocess.Popen[bytes]:
         # Both end when this pipe closes, so they cannot outlive a `lap ui` that is killed.

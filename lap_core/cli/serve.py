@@ -38,8 +38,8 @@ def demo(
     """Open the app on sample footage, in a workspace of its own."""
     from lap_core.cli.launcher import launch
     from lap_core.files import data_dir
-    from lap_core.jobs.kinds import queue_demo
+    from lap_core.jobs.kinds import demo_order
 
     opened = lap_core.Workspace(workspace or data_dir() / "demo")
-    queue_demo(opened, real=real)
-    launch(opened, host, port, open_browser=browser)
+    demo_order(real=real).place(opened, once=True)
+    launch(opened, host, port, open_browser=browser, page="review")

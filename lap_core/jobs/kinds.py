@@ -1,20 +1,49 @@
-"""The kinds of job: how each is queued, and the workflow that it runs."""
+"""The kinds of job, and how each is queued.
+
+Jobs name datasets and models by id, so that their results outlast a renaming.
+"""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
 from pathlib import Path
+from typing import NamedTuple
 
 from lap_core.datasets.folder import find_videos
-from lap_core.errors import LapError
+from lap_core.detection.recipe import load_recipe
 from lap_core.jobs.queue import Lane, submit
-from lap_core.progress import Progress
 from lap_core.wording import counted
-from lap_core.workflows.add import AddReport, add, check_name
-from lap_core.workflows.demo import add_real_samples, add_synthetic_demo
+from lap_core.workflows.add import check_name
 from lap_core.workspace import Workspace
-from lap_core.workspace.tables import Job, Json
+from lap_core.workspace.tables import Dataset, Job, Json, Model
 
 _SHORT_ADD_BYTES = 50_000_000
+
+
+class Kind(StrEnum):
+    ADD = "add"
+    SYNTHETIC_DEMO = "synthetic-demo"
+    REAL_SAMPLES = "real-samples"
+    CAPTION = "caption"
+    TRAIN = "train"
+    EVALUATE = "evaluate"
+    EXPERIMENT = "experiment"
+
+
+DEMOS = (Kind.SYNTHETIC_DEMO, Kind.REAL_SAMPLES)
+ADDING = (Kind.ADD, *DEMOS)
+
+
+class Order(NamedTuple):
+    """A job before it is queued."""
+
+    kind: Kind
+    title: str
+    lane: Lane
+    arguments: Json
+
+    def place(self, workspace: Workspace, *, once: bool = False) -> Job:
+        return submit(workspace, *self, once=once)
 
 
 def queue_add(
@@ -23,32 +52,67 @@ def queue_add(
     check_name(dataset, "dataset")
     sources = [entry.source for entry in find_videos(paths, pattern).entries]
     sizes = (each.stat().st_size if each and each.is_file() else math.inf for each in sources)
-    is_short = sum(sizes) < _SHORT_ADD_BYTES
+    lane = Lane.SHORT if sum(sizes) < _SHORT_ADD_BYTES else Lane.LONG
     absolute = [str(path.expanduser().absolute()) for path in paths]
     arguments = {"paths": absolute, "dataset": dataset, "pattern": pattern}
     title = f"Adding {counted(len(sources), 'video')} to {dataset}"
-    return submit(workspace, "add", title, Lane.SHORT if is_short else Lane.LONG, arguments)
+    return submit(workspace, Kind.ADD, title, lane, arguments)
 
 
-def queue_demo(workspace: Workspace, *, real: bool) -> Job:
+def demo_order(*, real: bool) -> Order:
     if real:
-        return submit(workspace, "real-samples", "Fetching the real sample clips", Lane.LONG, {})
-    return submit(workspace, "synthetic-demo", "Making the synthetic demo", Lane.LONG, {})
+        return Order(Kind.REAL_SAMPLES, "Fetching the real sample clips", Lane.LONG, {})
+    return Order(Kind.SYNTHETIC_DEMO, "Making the synthetic demo", Lane.LONG, {})
 
 
-def run_job(workspace: Workspace, job: Job, progress: Progress) -> str:
-    """Do the job's work, and say how it ended. Running one again redoes nothing."""
-    report = _WORKFLOWS[job.kind](workspace, job.arguments, progress)
-    for line in (*report.problems, *report.notes):
-        progress.log(line)
-    outcome = f"Added {counted(len(report.videos), 'video')}."
-    if report.problems:
-        raise LapError(f"{outcome} {counted(len(report.problems), 'problem')}: see below.")
-    return outcome
+def caption_order(dataset: Dataset, per_minute: float) -> Order:
+    arguments = {"dataset_id": dataset.id, "per_minute": per_minute}
+    return Order(Kind.CAPTION, f"Captioning {dataset.name}", Lane.LONG, arguments)
 
 
-_WORKFLOWS: dict[str, Callable[[Workspace, Json, Progress], AddReport]] = {
-    "add": lambda workspace, arguments, progress: add(workspace, **arguments, progress=progress),
-    "synthetic-demo": lambda workspace, _, progress: add_synthetic_demo(workspace, progress),
-    "real-samples": lambda workspace, _, progress: add_real_samples(workspace, progress=progress),
-}
+def training_order(
+    dataset: Dataset,
+    name: str | None = None,
+    recipe: str = "default",
+    settings: Mapping[str, object] | None = None,
+    *,
+    seed: int = 0,
+    then_use: bool = True,
+) -> Order:
+    """Without a name, the model gets the dataset's and a number."""
+    if name is not None:
+        check_name(name, "model")
+    load_recipe(recipe, settings)  # a bad setting is better refused now than in the worker
+    arguments = {
+        "dataset_id": dataset.id,
+        "name": name,
+        "recipe": recipe,
+        "settings": dict(settings or {}),
+        "seed": seed,
+        "then_use": then_use,
+    }
+    return Order(Kind.TRAIN, f"Training on {dataset.name}", Lane.SHORT, arguments)
+
+
+def evaluation_order(dataset: Dataset, model: Model | None) -> Order:
+    title = f"Evaluating {model.name if model else 'the prompts alone'} on {dataset.name}"
+    arguments = {"dataset_id": dataset.id, "model_id": model.id if model else None}
+    return Order(Kind.EVALUATE, title, Lane.SHORT, arguments)
+
+
+def experiment_order(
+    design: str,
+    datasets: Sequence[Dataset],
+    seeds: int,
+    recipe: str | None = None,
+    categories: Sequence[str] = (),
+) -> Order:
+    title = f"{design.capitalize()} on {', '.join(dataset.name for dataset in datasets)}"
+    arguments = {
+        "design": design,
+        "dataset_ids": [dataset.id for dataset in datasets],
+        "seeds": seeds,
+        "recipe": recipe,
+        "categories": list(categories),
+    }
+    return Order(Kind.EXPERIMENT, title, Lane.EXPERIMENTS, arguments)

@@ -4,7 +4,7 @@ import threading
 import time
 from enum import StrEnum
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from lap_core.errors import CancelledError
 from lap_core.progress import Progress
@@ -20,6 +20,7 @@ class Lane(StrEnum):
 
     SHORT = "short"
     LONG = "long"
+    EXPERIMENTS = "experiments"
 
 
 class State(StrEnum):
@@ -33,11 +34,14 @@ class State(StrEnum):
 ACTIVE = (State.QUEUED, State.RUNNING)
 
 
-def submit(workspace: Workspace, kind: str, title: str, lane: Lane, arguments: Json) -> Job:
-    """Queue a job, unless the same one is waiting or running already."""
+def submit(
+    workspace: Workspace, kind: str, title: str, lane: Lane, arguments: Json, *, once: bool = False
+) -> Job:
+    """Queue a job, unless the same one is waiting or running, or with `once` has been done."""
+    states = (*ACTIVE, State.DONE) if once else ACTIVE
     with workspace.write() as session:
-        active = select(Job).where(Job.state.in_(ACTIVE), Job.kind == kind, ~Job.cancel_requested)
-        job = next((job for job in session.scalars(active) if job.arguments == arguments), None)
+        alike = select(Job).where(Job.state.in_(states), Job.kind == kind, ~Job.cancel_requested)
+        job = next((job for job in session.scalars(alike) if job.arguments == arguments), None)
         if job is None:
             job = Job(kind=kind, title=title, lane=lane, arguments=arguments, state=State.QUEUED)
             session.add(job)
@@ -57,9 +61,9 @@ def cancel(workspace: Workspace, job_id: int) -> None:
             job.state = State.CANCELLED
 
 
-def dismiss(workspace: Workspace, job_id: int) -> None:
+def dismiss(workspace: Workspace, *job_ids: int) -> None:
     with workspace.write() as session:
-        session.get_one(Job, job_id).dismissed = True
+        session.execute(update(Job).where(Job.id.in_(job_ids)).values(dismissed=True))
 
 
 def claim(workspace: Workspace, lane: Lane) -> Job | None:
@@ -111,6 +115,10 @@ class JobProgress(Progress):
             self._done += amount
             if time.monotonic() - self._reported > _REPORT_EVERY_S:
                 self._report()
+
+    def show(self, partial_result: Json) -> None:
+        with self._workspace.write() as session:
+            session.execute(update(Job).filter_by(id=self._job_id).values(result=partial_result))
 
     def log(self, message: str) -> None:
         with self._workspace.write() as session:

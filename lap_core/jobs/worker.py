@@ -11,8 +11,8 @@ from filelock import FileLock
 
 from lap_core.errors import CancelledError, LapError
 from lap_core.jobs import queue
-from lap_core.jobs.kinds import run_job
 from lap_core.jobs.queue import JobProgress, Lane, State
+from lap_core.jobs.work import run_job
 from lap_core.workspace import Workspace
 
 _POLL_S = 0.2

@@ -17,21 +17,28 @@ from lap_core.workflows.add import AddReport, add, prepare_encoder
 from lap_core.workspace import Workspace
 from lap_core.workspace.videos import fill_splits
 
-SYNTHETIC_DATASET, REAL_DATASET = "synthetic-demo", "real-samples"
+SYNTHETIC_DATASETS = ("demo-junction", "demo-depot")  # one per site, to cross between
+REAL_DATASET = "real-samples"
+
+Maker = tuple[str, Callable[[], Path]]  # a dataset, and what makes one of its clips
 
 
 def add_synthetic_demo(workspace: Workspace, progress: Progress = SILENT) -> AddReport:
     from lap_core.datasets.synthetic import Clip, plan_clips, write_clip, write_labels
 
-    folder, clips = workspace.root / "footage" / SYNTHETIC_DATASET, plan_clips()
-    write_labels(clips, folder)
+    footage, clips = workspace.root / "footage", plan_clips()
+
+    def dataset_of(clip: Clip) -> str:
+        return f"demo-{clip.scene.partition('-')[0]}"
 
     def draw(clip: Clip) -> Path:
-        path = folder / f"{clip.name}.mp4"
-        return path if path.exists() else write_clip(clip, folder)
+        path = footage / dataset_of(clip) / f"{clip.name}.mp4"
+        return path if path.exists() else write_clip(clip, path.parent)
 
-    makers = [partial(draw, clip) for clip in clips]
-    return _add_each(workspace, SYNTHETIC_DATASET, makers, "Drawing and analysing clips", progress)
+    for dataset in SYNTHETIC_DATASETS:
+        write_labels((clip for clip in clips if dataset_of(clip) == dataset), footage / dataset)
+    makers = [(dataset_of(clip), partial(draw, clip)) for clip in clips]
+    return _add_each(workspace, makers, "Drawing and analysing clips", progress)
 
 
 def add_real_samples(
@@ -40,24 +47,20 @@ def add_real_samples(
     folder, samples = workspace.root / "footage" / REAL_DATASET, samples or sample_clips()
     write_sample_notes(samples, folder)
     stage = f"Downloading ({sum(each.size_bytes for each in samples) / 1e6:.0f} MB) and analysing"
-    makers = [partial(download_sample, sample, folder) for sample in samples]
-    report = _add_each(workspace, REAL_DATASET, makers, stage, progress)
+    makers = [(REAL_DATASET, partial(download_sample, sample, folder)) for sample in samples]
+    report = _add_each(workspace, makers, stage, progress)
     report.notes.append(CREDITS)
     return report
 
 
 def _add_each(
-    workspace: Workspace,
-    dataset: str,
-    makers: Sequence[Callable[[], Path]],
-    stage: str,
-    progress: Progress,
+    workspace: Workspace, makers: Sequence[Maker], stage: str, progress: Progress
 ) -> AddReport:
     """One clip at a time, so that the library fills while the rest are still being made."""
-    prepare_encoder(workspace, dataset, progress=progress).pictures(progress)
+    prepare_encoder(workspace, makers[0][0], progress=progress).pictures(progress)
     progress.begin(stage, len(makers))
     report = AddReport()
-    for make in makers:
+    for dataset, make in makers:
         try:
             added = add(workspace, [make()], dataset, assign_splits=False)
         except LapError as error:
@@ -65,6 +68,6 @@ def _add_each(
         report.videos += added.videos
         report.problems += added.problems
         progress.advance()
-    if report.videos:
+    for dataset in {video.dataset.name for video in report.videos}:
         fill_splits(workspace, dataset)
     return report

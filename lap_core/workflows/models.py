@@ -2,6 +2,7 @@
 
 import shutil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from lap_core.errors import LapError
 from lap_core.files import atomic
@@ -40,6 +41,16 @@ def import_model(
         folders = [str(Path.cwd())]
     card = Detector.load(path, trust_plugins=folders is not None).card
     return record_model(workspace, name, path.read_bytes(), card.model_dump(mode="json"), folders)
+
+
+def import_uploaded_model(workspace: Workspace, file_name: str, data: bytes) -> Model:
+    """An upload is never trusted to bring code of its own."""
+    with TemporaryDirectory() as folder:
+        (file := Path(folder, "upload.safetensors")).write_bytes(data)
+        try:
+            return import_model(workspace, file, Path(file_name).stem)
+        except LapError as error:
+            raise LapError(str(error).replace(str(file), file_name)) from error
 
 
 def use_model(

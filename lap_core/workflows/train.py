@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from lap_core.datasets.annotation import NORMAL, TRAIN
 from lap_core.detection.examples import Example
 from lap_core.detection.model import Card, Detector, profile
 from lap_core.detection.network import head_class
@@ -23,8 +22,8 @@ from lap_core.workflows.matching import embed_captions, psi_streams, stream_name
 from lap_core.workflows.prompts import Prompts, choose_dictionary
 from lap_core.workflows.scorer import Scorer
 from lap_core.workflows.streams import describe, sample_rows
+from lap_core.workflows.teaching import data_version, training_videos, video_label
 from lap_core.workspace import Workspace
-from lap_core.workspace.derived import fingerprint
 from lap_core.workspace.models import record_model
 from lap_core.workspace.tables import Model, Video
 from lap_core.workspace.timelines import Timelines
@@ -75,28 +74,6 @@ def open_recipe(
     return recipe, [str(folder) for folder in folders]
 
 
-def training_videos(videos: Sequence[Video]) -> list[Video]:
-    """In an order that depends neither on when they were added nor on the other videos."""
-    teaching = (
-        v for v in videos if v.split == TRAIN or (v.label is None and (v.marks or v.reviewed))
-    )
-    return sorted(teaching, key=lambda video: video.path)
-
-
-def data_version(videos: Sequence[Video]) -> str:
-    """Changes when the videos' labels, marks, features or captions do."""
-
-    def files(video: Video) -> list[str]:
-        stored = (s["file"] for s in video.streams.values() if s["preprocessing"] != "captions")
-        return sorted([*stored, video.captions["file"] if video.captions else ""])
-
-    def said(video: Video) -> object:
-        marks = [(each["start_frame"], each["end_frame"], each["label"]) for each in video.marks]
-        return video.label, marks, video.events if video.reviewed else None
-
-    return fingerprint([(video.path, said(video), video.frames, files(video)) for video in videos])
-
-
 def fit_detector(
     root: Path,
     dataset: str,
@@ -112,7 +89,7 @@ def fit_detector(
     normal = _check_labels(root, dataset, videos)
     names, psi_stream = _choose_streams(dataset, videos, recipe)
     device = (compute or Compute()).resolve_device()
-    if "text" in (*names, psi_stream):
+    if uses_captions := "text" in (*names, psi_stream):
         embed_captions(root, videos, videos[0].dataset.sentence_encoder, progress)
 
     references = {f"profile.{n}": profile(sample_rows(root, videos, n, 2048)) for n in names}
@@ -132,14 +109,17 @@ def fit_detector(
         device=device,
         progress=progress,
     )
+    scorer = Scorer(root, dictionary, normal=calibration, psi_stream=psi_stream)
+    matches = map(scorer.timeline, enough_of(normal) if blended else [])
     card = Card(
         recipe=recipe,
         seed=seed,
         streams={name: describe(root, videos[0], name) for name in names},
         blended={name: describe(root, videos[0], name) for name in blended},
         threshold=0,
+        normal_match=max((each.values.max() for each in matches), default=0),
         dataset=dataset,
-        data_version=data_version(videos),
+        data_version=data_version(videos, with_captions=uses_captions),
         videos=Counter(_KINDS[video_label(video)] for video in videos),
         dictionary=dictionary.name,
         dictionary_version=dictionary.version,
@@ -161,14 +141,6 @@ def usual_streams(recipe: Recipe, available: set[str]) -> list[str]:
 
 def _listed(streams: set[str]) -> str:
     return ", ".join(f"'{name}'" for name in sorted(streams)) or "no stream"
-
-
-def video_label(video: Video) -> bool | None:
-    """Whether the video as a whole teaches 'abnormal'; None if only its marks can be relied on."""
-    is_confirmed = any(mark["label"] != NORMAL for mark in video.marks)
-    if video.label is None or (video.label == NORMAL and is_confirmed):
-        return None
-    return video.label != NORMAL
 
 
 def _check_labels(root: Path, dataset: str, videos: Sequence[Video]) -> list[Video]:

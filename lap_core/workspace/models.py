@@ -8,6 +8,8 @@ from lap_core.workspace.tables import Dataset, Json, Model
 from lap_core.workspace.videos import find_dataset
 from lap_core.workspace.workspace import Workspace
 
+_LONGEST_STEM = 90  # leaves room for the number
+
 
 def list_models(workspace: Workspace) -> list[Model]:
     """Newest first."""
@@ -23,6 +25,13 @@ def find_model(workspace: Workspace, name_or_id: str | int) -> Model:
     raise LapError(
         f"There is no model '{name_or_id}'. This workspace has: {known}. Make one with `lap train`."
     )
+
+
+def next_model_name(workspace: Workspace, dataset: str) -> str:
+    """The dataset's name, and a number above those of its other models."""
+    stem = f"{dataset[:_LONGEST_STEM]}-"
+    endings = (each.name.removeprefix(stem) for each in list_models(workspace) if stem in each.name)
+    return f"{stem}{1 + max((int(each) for each in endings if each.isdecimal()), default=0)}"
 
 
 def record_model(

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from lap_core.datasets.annotation import NORMAL, TRAIN
@@ -45,6 +46,18 @@ def find_dataset(session: Session, name: str) -> Dataset:
     )
 
 
+def get_dataset(workspace: Workspace, dataset_id: int) -> Dataset:
+    with workspace.read() as session:
+        if dataset := session.get(Dataset, dataset_id):
+            return dataset
+    raise LapError("The dataset has been removed from the library.")
+
+
+def count_videos(workspace: Workspace) -> int:
+    with workspace.read() as session:
+        return session.scalar(select(func.count(Video.id))) or 0
+
+
 def list_videos(workspace: Workspace, dataset: str | None = None) -> list[Video]:
     query = select(Video).order_by(Video.dataset_id, Video.name)
     with workspace.read() as session:
@@ -73,6 +86,12 @@ def get_video(workspace: Workspace, video_id: int) -> Video:
     raise LapError(f"This workspace has no video number {video_id}. Choose one in the library.")
 
 
+def existing_video(session: Session, video_id: int) -> Video:
+    if video := session.get(Video, video_id):
+        return video
+    raise ConflictError("This video has been removed from the library.")
+
+
 def record_videos(
     workspace: Workspace, dataset_name: str, found: Sequence[tuple[Entry, Content]]
 ) -> list[Video]:
@@ -87,10 +106,16 @@ def record_videos(
             select(Video).filter_by(dataset=dataset).where(Video.stem.in_(by_stem))
         ):
             by_stem[video.stem].append(video)
-        return [
+        videos = [
             _record(workspace, session, dataset, by_stem[entry.stem], entry, content)
             for entry, content in found
         ]
+        given = select(Video.name).filter_by(dataset_id=dataset.id, is_renamed=True)
+        taken = set(session.scalars(given))
+        for video in chain(*by_stem.values()):
+            if video.name in taken and not video.is_renamed:
+                video.name = f"{video.name}@{video.id}"
+        return videos
 
 
 def _record(
@@ -151,7 +176,9 @@ def joined_video(namesakes: Sequence[Video], entry: Entry) -> Video | None:
 
 def set_captions(workspace: Workspace, video: Video, captions: Captions) -> None:
     with workspace.write() as session:
-        session.get_one(Video, video.id).captions = video.captions = captions
+        video.captions = captions
+        if record := session.get(Video, video.id):  # it may be removed while captions are written
+            record.captions = captions
 
 
 def edit_videos(
@@ -161,7 +188,7 @@ def edit_videos(
 ) -> None:
     """Set label, split, scene or `reviewed`, by video id. `seen` is what the editor was shown."""
     with workspace.write() as session:
-        videos = [session.get_one(Video, video_id) for video_id in edits]
+        videos = [existing_video(session, video_id) for video_id in edits]
         for video in videos:
             for field, value in (seen or {}).get(video.id, {}).items():
                 if (now := getattr(video, field)) not in (value, edits[video.id].get(field, value)):

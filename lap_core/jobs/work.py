@@ -1,0 +1,140 @@
+"""What the worker does for each kind of job. A job's result is the last thing that it shows."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import lap_core
+from lap_core.errors import LapError
+from lap_core.jobs import kinds
+from lap_core.jobs.kinds import Kind, Order
+from lap_core.jobs.queue import Lane
+from lap_core.progress import Progress
+from lap_core.wording import counted
+from lap_core.workflows.add import AddReport
+from lap_core.workflows.demo import add_real_samples, add_synthetic_demo
+from lap_core.workflows.library import rank
+from lap_core.workflows.models import use_model
+from lap_core.workflows.teaching import material_of
+from lap_core.workspace import Workspace
+from lap_core.workspace.models import find_model, next_model_name
+from lap_core.workspace.tables import Dataset, Job
+from lap_core.workspace.videos import get_dataset, list_videos
+
+_DEMO_SEEDS, _DEMO_CAPTIONS_PER_MINUTE = 1, 8.0
+
+
+def run_job(workspace: Workspace, job: Job, progress: Progress) -> str:
+    """Do the job's work, and say how it ended. After a crash, finished parts are not redone."""
+    return _WORK[Kind(job.kind)](workspace, progress, **job.arguments)
+
+
+def _add(workspace: Workspace, progress: Progress, **arguments: Any) -> str:
+    return _added(lap_core.add(workspace, **arguments, progress=progress), progress)
+
+
+def _synthetic_demo(workspace: Workspace, progress: Progress) -> str:
+    return _demo(workspace, add_synthetic_demo(workspace, progress), progress)
+
+
+def _real_samples(workspace: Workspace, progress: Progress) -> str:
+    return _demo(workspace, add_real_samples(workspace, progress=progress), progress)
+
+
+def _demo(workspace: Workspace, report: AddReport, progress: Progress) -> str:
+    datasets = {video.dataset_id: video.dataset for video in report.videos}
+    for order in _tour(workspace, list(datasets.values())):
+        # One after another, which leaves the other lanes free for what the user starts.
+        order._replace(lane=Lane.LONG).place(workspace, once=True)
+    return _added(report, progress)
+
+
+def _tour(workspace: Workspace, datasets: Sequence[Dataset]) -> Iterator[Order]:
+    """The jobs that fill every page. Each stands alone, so one that fails stops no other."""
+    materials = {dataset: material_of(workspace, dataset.name) for dataset in datasets}
+    testable = [dataset for dataset in datasets if materials[dataset].test_videos]
+    trainable = [dataset for dataset in testable if not materials[dataset].lacks]
+    yield from (kinds.evaluation_order(dataset, None) for dataset in testable)
+    # Scores must not change under someone who is watching them, so these models rank nothing.
+    yield from (kinds.training_order(dataset, then_use=False) for dataset in trainable)
+    for dataset in trainable:
+        if categories := materials[dataset].open_categories[:1]:
+            yield kinds.experiment_order("open-set", [dataset], _DEMO_SEEDS, None, categories)
+    if len(trainable) > 1:
+        yield kinds.experiment_order("cross-dataset", trainable, _DEMO_SEEDS)
+    yield from (kinds.caption_order(dataset, _DEMO_CAPTIONS_PER_MINUTE) for dataset in datasets)
+
+
+def _caption(workspace: Workspace, progress: Progress, dataset_id: int, per_minute: float) -> str:
+    dataset, options = get_dataset(workspace, dataset_id), lap_core.CaptionPass(None, per_minute)
+    report = lap_core.caption(workspace, dataset.name, options, progress=progress)
+    outcome = f"Wrote {counted(report.captions, 'caption')} for {counted(report.videos, 'video')}."
+    return _with_problems(outcome, report.problems, progress)
+
+
+def _train(
+    workspace: Workspace,
+    progress: Progress,
+    dataset_id: int,
+    name: str | None,
+    then_use: bool,
+    **options: Any,
+) -> str:
+    dataset = get_dataset(workspace, dataset_id)
+    name = name or next_model_name(workspace, dataset.name)
+    model = lap_core.train(workspace, dataset.name, name, **options, progress=progress)
+    if material_of(workspace, dataset.name).test_videos:
+        kinds.evaluation_order(dataset, model).place(workspace)
+    if not then_use:
+        return f"Trained '{name}'."
+    use_model(workspace, dataset.name, name, progress)
+    progress.begin("Ranking with the new model")  # here, so that no page has to wait for it
+    rank(workspace, list_videos(workspace, dataset.name), progress)
+    return f"Trained '{name}', which now ranks this dataset."
+
+
+def _evaluate(
+    workspace: Workspace, progress: Progress, dataset_id: int, model_id: int | None
+) -> str:
+    dataset = get_dataset(workspace, dataset_id)
+    model = find_model(workspace, model_id).name if model_id else None
+    evaluation = lap_core.evaluate(workspace, dataset.name, model=model, progress=progress)
+    progress.show(evaluation.to_json() | {"notes": evaluation.notes()})
+    return f"Evaluated {counted(evaluation.metrics.videos, 'test video')}."
+
+
+def _experiment(
+    workspace: Workspace, progress: Progress, design: str, dataset_ids: list[int], **options: Any
+) -> str:
+    names = [get_dataset(workspace, dataset_id).name for dataset_id in dataset_ids]
+    report = lap_core.experiment(workspace, design, names, **options, progress=progress)
+    progress.show({stem: asdict(table) for stem, table in report.tables.items()})
+    return "Its table is ready."
+
+
+def _added(report: AddReport, progress: Progress) -> str:
+    try:
+        outcome = f"Added {counted(len(report.videos), 'video')}."
+        return _with_problems(outcome, report.problems, progress)
+    finally:
+        for note in report.notes:
+            progress.log(note)
+
+
+def _with_problems(outcome: str, problems: Sequence[str], progress: Progress) -> str:
+    for problem in problems:
+        progress.log(problem)
+    if problems:
+        raise LapError(f"{outcome} {counted(len(problems), 'problem')}: see below.")
+    return outcome
+
+
+_WORK: dict[Kind, Callable[..., str]] = {
+    Kind.ADD: _add,
+    Kind.SYNTHETIC_DEMO: _synthetic_demo,
+    Kind.REAL_SAMPLES: _real_samples,
+    Kind.CAPTION: _caption,
+    Kind.TRAIN: _train,
+    Kind.EVALUATE: _evaluate,
+    Kind.EXPERIMENT: _experiment,
+}
