@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from functools import cache
 
 import streamlit as st
@@ -21,6 +22,11 @@ def plain(text: str) -> str:
     escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(text.split()))
     # Links and emoji are found after unescaping, so an invisible character breaks them up.
     return re.sub(r"(?<=[:@])(?=[\w\\])|(?<=www)(?=\\\.)", "\N{WORD JOINER}", escaped)
+
+
+def local_time(moment: datetime) -> str:
+    """The catalogue's times are in UTC."""
+    return f"{moment.replace(tzinfo=UTC).astimezone():%Y-%m-%d %H:%M}"
 
 
 @contextmanager

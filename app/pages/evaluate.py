@@ -1,5 +1,155 @@
-"""Evaluate."""
+"""Evaluate: how good is it, and where does it fail?"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import streamlit as st
+
+from lap_core.errors import LapError
+from lap_core.jobs.kinds import Kind, evaluation_order
+from lap_core.jobs.results import latest_evaluations, result_of
+from lap_core.wording import clock_time, counted
+from lap_core.workflows.teaching import material_of
+from lap_core.workspace.dictionaries import current_dictionary
+from lap_core.workspace.models import list_models
+from lap_core.workspace.tables import Dataset, Job, Json, Model
+from lap_core.workspace.videos import get_video
+
+from .. import export_menu
+from ..common import go_to, local_time, plain, workspace
+from ..dataset_choice import header_with_dataset
+from ..experiment_tabs import DESIGNS, show_experiment
+from ..jobs_panel import show_jobs
+from ..metric_names import METRICS
+from ..result_charts import show_classes, show_precision_recall, show_roc
+from ..routes import thumbnail_url
+
+_PROMPTS_ALONE = 0  # no model has this id
 
 
 def show() -> None:
-    pass
+    if not (dataset := header_with_dataset("Evaluate")):
+        return
+    show_jobs([Kind.EVALUATE, Kind.EXPERIMENT])
+    results, *others = st.tabs(["Results", *DESIGNS], key="tab", on_change="rerun")
+    if results.open:
+        with results:
+            _evaluation(dataset)
+    for tab, design in zip(others, DESIGNS.values(), strict=True):
+        if tab.open:
+            with tab:
+                show_experiment(design, dataset)
+
+
+def _evaluation(dataset: Dataset) -> None:
+    if not (test_videos := material_of(workspace(), dataset.name).test_videos):
+        st.info("This dataset has no test videos. Label some, and put them in the test split.")
+        st.button("Go to the library", type="primary", on_click=go_to, args=("library",))
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        model = _choose_model(dataset)
+        job = latest_evaluations(workspace(), dataset.id).get(model.id if model else None)
+        title = "Evaluate again" if job else f"Evaluate on {counted(test_videos, 'test video')}"
+        if st.button(title, type="secondary" if job else "primary", key="evaluate"):
+            evaluation_order(dataset, model).place(workspace())
+            st.rerun()
+        if not job:
+            return
+        result = result_of(workspace(), job)
+        st.space("stretch")
+        export_menu.for_evaluation(result)
+    _figures(result)
+    _circumstances(job, result)
+    _charts(result)
+    _mistakes(result["diagnosis"])
+
+
+def _choose_model(dataset: Dataset) -> Model | None:
+    models = {model.id: model for model in list_models(workspace())}
+    ids, in_use = [_PROMPTS_ALONE, *models], dataset.model_id or _PROMPTS_ALONE
+
+    def title(model_id: int) -> str:
+        name = models[model_id].name if model_id in models else "Prompts alone"
+        return f"{name} (in use)" if model_id == in_use else name
+
+    key = f"scored-by-{dataset.id}-{in_use}"
+    return models.get(st.selectbox("Scored by", ids, ids.index(in_use), title, key, width=280))
+
+
+def _figures(result: Json) -> None:
+    with st.container(horizontal=True, key="metrics"):
+        for name, (title, meaning) in METRICS.items():
+            if result[name] is not None:
+                with st.container(border=True, gap=None):
+                    st.metric(title, f"{result[name]:.1%}", help=meaning)
+                    if interval := result["intervals"].get(name):
+                        st.caption("{:.1%} to {:.1%}".format(*interval))
+    undefined: dict[str, list[str]] = {}
+    for name, reason in result["undefined"].items():
+        undefined.setdefault(reason, []).append(METRICS[name][0])
+    for reason, titles in undefined.items():
+        st.info(f"Undefined, because {reason}: {', '.join(titles)}.")
+
+
+def _circumstances(job: Job, result: Json) -> None:
+    facts = [
+        f"{counted(result['videos'], 'test video')}, evaluated {local_time(job.created_at)} with "
+        f"the prompts '{result['dictionary']}' (version {result['dictionary_version']}).",
+        "Ranges are 95% intervals, from resampling the videos." if result["intervals"] else "",
+        *result["notes"],
+    ]
+    st.caption(plain(" ".join(facts)))
+    if result["dictionary_version"] != current_dictionary(workspace()).version:
+        st.warning("The prompts have changed since this evaluation.", icon=":material/update:")
+
+
+def _charts(result: Json) -> None:
+    diagnosis = result["diagnosis"]
+    roc, precision_recall, classes = st.columns(3)
+    if diagnosis["recall"]:
+        with roc:
+            st.markdown("**ROC curve**")
+            show_roc(diagnosis)
+        with precision_recall:
+            st.markdown("**Precision and recall**")
+            show_precision_recall(diagnosis)
+    by_class = result["per_class" if diagnosis["unit"] == "frames" else "per_class_video_auc"]
+    if known := {name: auc for name, auc in by_class.items() if auc is not None}:
+        with classes:
+            st.markdown("**By category**")
+            show_classes(known)
+
+
+def _mistakes(diagnosis: Json) -> None:
+    left, right = st.columns(2)
+    with left:
+        st.subheader("Worst misses")
+        st.caption("The events that scored lowest.")
+        _links("misses", diagnosis["misses"])
+    with right:
+        st.subheader("Worst false alarms")
+        st.caption("The normal moments that scored highest.")
+        _links("false-alarms", diagnosis["false_alarms"])
+
+
+def _links(key: str, mistakes: Sequence[Json]) -> None:
+    with st.container(key=key, gap="xsmall"):
+        for number, mistake in enumerate(mistakes):
+            with suppress(LapError):  # its video has been removed since
+                _link(f"{key}-{number}", **mistake)
+
+
+def _link(key: str, video_id: int, frame: int, time_s: float, score: float) -> None:
+    video = get_video(workspace(), video_id)
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        if picture := thumbnail_url(video, frame):
+            st.html(f'<img class="mistake" src="{picture}" alt="">', width="content")
+        st.button(
+            f"**{score:.2f}** · {plain(f'{video.name} at {clock_time(time_s)} · {video.label}')}",
+            key=key,
+            type="tertiary",
+            icon=":material/play_circle:",
+            on_click=go_to,
+            args=("review",),
+            kwargs={"video": video_id, "t": f"{time_s:.3f}"},
+        )

@@ -2,36 +2,45 @@
 
 from collections.abc import Sequence
 from datetime import date
+from functools import partial
 
 import streamlit as st
 
 from lap_core.datasets.annotation import ABNORMAL, NORMAL, TEST, TRAIN, categories
 from lap_core.datasets.samples import CREDITS, download_megabytes
-from lap_core.jobs.kinds import queue_demo
-from lap_core.semantics.dictionary import built_in_names, parse_dictionary
+from lap_core.jobs.kinds import ADDING, Kind, caption_order, demo_order
 from lap_core.wording import clock_time, counted
 from lap_core.workflows.calibrate import calibrate, reset_calibration
-from lap_core.workflows.demo import REAL_DATASET, SYNTHETIC_DATASET
-from lap_core.workflows.library import rank, use_dictionary
-from lap_core.workspace.dictionaries import current_dictionary
-from lap_core.workspace.tables import Video
-from lap_core.workspace.videos import list_datasets, list_videos
+from lap_core.workflows.caption import DEFAULT_PER_MINUTE
+from lap_core.workflows.demo import REAL_DATASET, SYNTHETIC_DATASETS
+from lap_core.workflows.library import Summary, ranked_library
+from lap_core.workflows.manage import remove_dataset, rename_dataset
+from lap_core.workspace.tables import Dataset, Video
+from lap_core.workspace.videos import count_videos, list_datasets
 
+from .. import export_menu
 from ..add_dialog import add_button, show_dialog
-from ..common import errors_shown, follow_link, plain, workspace
+from ..common import errors_shown, workspace
 from ..jobs_panel import is_busy, show_jobs
-from ..library_table import show_message, show_table
+from ..library_table import REMOVAL_EFFECTS, show_message, show_table
+from ..manage_menus import remove_menu, rename_menu
 
 _UNLABELLED = "unlabelled"
 
 
 def show() -> None:
-    busy = is_busy()
-    if busy or list_datasets(workspace()):
-        _toolbar()
-    else:
+    datasets, is_adding = list_datasets(workspace()), is_busy(ADDING)
+    toolbar = st.container(horizontal=True, vertical_alignment="center")
+    if not (datasets or is_adding):
         _welcome()
-    st.fragment(_contents, run_every=1.5 if busy else None)(busy)
+    show_jobs([*ADDING, Kind.CAPTION], watch=lambda: count_videos(workspace()))
+    listed: Sequence[Video] = []
+    with errors_shown():
+        listed = _videos(is_adding)
+    if datasets or is_adding:
+        with toolbar:  # filled last, since Export offers the videos that the filters leave
+            _toolbar(datasets, listed)
+    show_message()
     show_dialog()
 
 
@@ -51,14 +60,17 @@ def _welcome() -> None:
             _real_clips_button()
 
 
-def _toolbar() -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.header("Library", width="stretch")
-        if all(dataset.name == SYNTHETIC_DATASET for dataset in list_datasets(workspace())):
-            _real_clips_button()
-        _dictionary_menu()
-        _calibration_menu()
-        add_button()
+def _toolbar(datasets: Sequence[Dataset], listed: Sequence[Video]) -> None:
+    st.header("Library", width="stretch")
+    if all(dataset.name in SYNTHETIC_DATASETS for dataset in datasets):
+        _real_clips_button()
+    if by_name := {dataset.name: dataset for dataset in datasets}:
+        _caption_menu(by_name)
+        _calibration_menu(by_name)
+        _datasets_menu(by_name)
+    if listed:
+        export_menu.for_library(listed)
+    add_button()
 
 
 def _real_clips_button() -> None:
@@ -71,30 +83,35 @@ def _real_clips_button() -> None:
 
 
 def _queue_demo(real: bool) -> None:
-    queue_demo(workspace(), real=real)
+    demo_order(real=real).place(workspace())
 
 
-def _dictionary_menu() -> None:
-    in_use = current_dictionary(workspace())
-    with st.popover(plain(f"Prompts: {in_use.name}"), key="dictionary"), errors_shown():
-        st.caption(f"{counted(len(in_use.prompts), 'sentence')} say what to look for.")
-        name = st.selectbox("A built-in dictionary", built_in_names(), index=None)
-        file = st.file_uploader(
-            "Or your own: YAML, or a sentence per line", ["yaml", "yml", "txt"], max_upload_size=1
+def _caption_menu(datasets: dict[str, Dataset]) -> None:
+    with st.popover("Caption", key="caption"):
+        st.caption(
+            "Captions say in words what each moment shows, and the paper's recipe needs them. "
+            "They are written in the background.",
+            width=340,
         )
-        if st.button("Use it", type="primary", disabled=not (name or file)):
-            with st.spinner("Scoring the library…"):
-                chosen = parse_dictionary(file.getvalue(), file.name) if file else str(name)
-                use_dictionary(workspace(), chosen)
+        dataset = datasets[st.selectbox("Dataset", datasets, key="captioned-dataset")]
+        budget = st.number_input(
+            "Captions a minute, at most",
+            0.1,
+            600.0,
+            DEFAULT_PER_MINUTE,
+            1.0,
+            "%g",
+            help="A picture that stays alike uses fewer.",
+        )
+        if st.button("Start captioning", type="primary"):
+            caption_order(dataset, budget).place(workspace())
             st.rerun()
 
 
-def _calibration_menu() -> None:
-    datasets = {dataset.name: dataset for dataset in list_datasets(workspace())}
-    with st.popover("Calibration", disabled=not datasets), errors_shown():
+def _calibration_menu(datasets: dict[str, Dataset]) -> None:
+    with st.popover("Calibration"), errors_shown():
         st.caption("Normal training videos can quieten prompts that fit a site's ordinary days.")
-        if not (name := st.selectbox("Dataset", datasets, key="calibrated-dataset")):
-            return
+        name = st.selectbox("Dataset", datasets, key="calibrated-dataset")
         own = datasets[name].calibration
         st.markdown(f"In use: {'its own' if own else 'the shipped'} calibration.")
         rate = st.number_input(
@@ -109,35 +126,40 @@ def _calibration_menu() -> None:
             )
 
 
-def _contents(was_busy: bool) -> None:
-    follow_link()
-    if is_busy() != was_busy:
-        st.rerun()
-    show_jobs()
-    with errors_shown():
-        if videos := list_videos(workspace()):
-            _videos(videos)
-        elif was_busy:
-            st.caption("Each video appears here as soon as it has been analysed.")
-    show_message()
+def _datasets_menu(datasets: dict[str, Dataset]) -> None:
+    with st.popover("Datasets", key="datasets"):
+        name = st.selectbox("Dataset", datasets, key="managed-dataset")
+        key = f"dataset-{datasets[name].id}"
+        with st.container(horizontal=True):
+            rename_menu("Rename", name, partial(rename_dataset, workspace(), name), key)
+            remove = partial(remove_dataset, workspace(), name)
+            remove_menu("Remove", f"{name} and all its videos", REMOVAL_EFFECTS, remove, key)
 
 
-def _videos(videos: Sequence[Video]) -> None:
-    shown = _filter(videos)
-    if not shown:
-        st.info("No video fits these filters.", icon=":material/filter_alt_off:")
-        return
+def _videos(is_adding: bool) -> list[Video]:
+    """Returns those that fit the filters."""
     with st.spinner("Scoring…"):
-        summaries = rank(workspace(), shown)
+        ranked = ranked_library(workspace())
+    if not ranked:
+        if is_adding:
+            st.caption("Each video appears here as soon as it has been analysed.")
+        return []
+    if not (summaries := _filter(ranked)):
+        st.info("No video fits these filters.", icon=":material/filter_alt_off:")
+        return []
+    videos = [summary.video for summary in summaries]
     events = counted(sum(summary.event_count for summary in summaries), "event")
-    length = clock_time(sum(video.duration_s for video in shown))
-    st.caption(f"{counted(len(shown), 'video')} · {length} of footage · {events} · worst first")
+    length = clock_time(sum(video.duration_s for video in videos))
+    st.caption(f"{counted(len(videos), 'video')} · {length} of footage · {events} · worst first")
     show_table(summaries)
-    if any(video.dataset.name == REAL_DATASET for video in shown):
+    if any(video.dataset.name == REAL_DATASET for video in videos):
         st.caption(CREDITS)
+    return videos
 
 
-def _filter(videos: Sequence[Video]) -> list[Video]:
+def _filter(summaries: Sequence[Summary]) -> list[Summary]:
+    videos = [summary.video for summary in summaries]
+
     def choose(title: str, options: set[str | None]) -> list[str]:
         if len(options) < 2:
             return []
@@ -160,16 +182,17 @@ def _filter(videos: Sequence[Video]) -> list[Video]:
             persist_state="session",
         ).casefold()
         datasets = choose("Dataset", {video.dataset.name for video in videos})
-        labels = set(choose("Label", {label for video in videos for label in _labels(video)}))
+        terms = {label: _terms(label) for label in {video.label for video in videos}}
+        labels = set(choose("Label", {term for each in terms.values() for term in each}))
         splits = choose("Split", {TRAIN, TEST} if any(video.split for video in videos) else set())
         cameras = choose("Camera", {video.scene for video in videos})
         days = _choose_days({video.start_time[:10] for video in videos if video.start_time})
     return [
-        video
-        for video in videos
+        summary
+        for summary, video in zip(summaries, videos, strict=True)
         if words in video.name.casefold()
         and (not datasets or video.dataset.name in datasets)
-        and (not labels or labels & _labels(video))
+        and (not labels or labels & terms[video.label])
         and (not splits or video.split in splits)
         and (not cameras or video.scene in cameras)
         and (not days or str(days[0]) <= (video.start_time or "")[:10] <= str(days[-1]))
@@ -194,7 +217,8 @@ def _choose_days(recorded: set[str]) -> Sequence[date]:
     return days if isinstance(days, tuple) else ()
 
 
-def _labels(video: Video) -> set[str]:
-    if video.label in {None, NORMAL}:
-        return {video.label or _UNLABELLED}
-    return {ABNORMAL, *categories(video.label)}
+def _terms(label: str | None) -> set[str]:
+    """The choices of the label filter that find a video with this label."""
+    if label in {None, NORMAL}:
+        return {label or _UNLABELLED}
+    return {ABNORMAL, *categories(label)}

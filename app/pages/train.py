@@ -1,5 +1,195 @@
-"""Train."""
+"""Train: make it better."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+
+from lap_core.jobs.kinds import Kind
+from lap_core.jobs.results import latest_evaluations, result_of
+from lap_core.wording import counted
+from lap_core.workflows.manage import remove_model, rename_model
+from lap_core.workflows.models import import_uploaded_model, use_model
+from lap_core.workflows.teaching import Material, changes_since, material_of
+from lap_core.workspace.dictionaries import current_dictionary
+from lap_core.workspace.models import list_models
+from lap_core.workspace.tables import Dataset, Job, Json, Model
+
+from ..common import errors_shown, go_to, local_time, plain, workspace
+from ..dataset_choice import header_with_dataset
+from ..jobs_panel import is_busy, show_jobs
+from ..manage_menus import remove_menu, rename_menu
+from ..metric_names import METRICS
+from ..recipe_form import HEADS, ask_settings
+from ..result_charts import show_curves
+
+_COMPARED = ("auc", "ap", "auc_abn", "video_auc")
+_SWITCHES = {"synthesis": "FS", "mpl": "MPL", "pal": "PAL"}
+_CURVES_COMPARED = 4
+_REMEDIES = {
+    "normal": "dismiss a false alarm in Events, or label a training video normal",
+    "abnormal": "confirm an event in Events, or label a training video with its category",
+}
 
 
 def show() -> None:
-    pass
+    if not (dataset := header_with_dataset("Train")):
+        return
+    material, models = material_of(workspace(), dataset.name), list_models(workspace())
+    own = [m for m in models if m.card["dataset"] == dataset.name or m.id == dataset.model_id]
+    _what_will_teach(material)
+    _changes(dataset, own, material)
+    _start(dataset, material)
+    show_jobs([Kind.TRAIN], live=_live_curves, watch=lambda: is_busy([Kind.EVALUATE]))
+    if own:
+        _runs(dataset, own)
+    _manage(dataset, [*own, *(model for model in models if model not in own)])
+
+
+def _what_will_teach(material: Material) -> None:
+    counts = {
+        "Normal videos": (material.normal_videos, "In the train split."),
+        "Abnormal videos": (material.abnormal_videos, "In the train split."),
+        "Other marked videos": (material.marked_videos, "Only their marks teach."),
+        "Confirmed marks": (material.confirmed_marks, "Marks on test videos never teach."),
+        "Dismissed marks": (material.dismissed_marks, "Marks on test videos never teach."),
+    }
+    with st.container(border=True, key="material"):
+        st.markdown("**What will teach**")
+        with st.container(horizontal=True):
+            for title, (count, meaning) in counts.items():
+                st.metric(title, f"{count:,}", help=meaning)
+    if material.lacks:
+        remedies = "; and ".join(_REMEDIES[name] for name in material.lacks)
+        st.info(f"Training needs both normal and abnormal examples. First {remedies}.")
+        st.button("Go to the events", on_click=go_to, args=("events",))
+
+
+def _changes(dataset: Dataset, models: Sequence[Model], material: Material) -> None:
+    """About the model that ranks the dataset, or else its newest."""
+    trained_here = [model for model in models if model.card["dataset"] == dataset.name]
+    if not trained_here:
+        return
+    model = next((each for each in trained_here if each.id == dataset.model_id), trained_here[0])
+    if changes := changes_since(model, material, current_dictionary(workspace())):
+        st.warning(
+            f"The {' and the '.join(changes)} have changed since **{plain(model.name)}** was "
+            "trained. Train again to bring it up to date.",
+            icon=":material/update:",
+        )
+
+
+def _start(dataset: Dataset, material: Material) -> None:
+    row = st.container(horizontal=True, vertical_alignment="center")
+    is_clicked = row.button(
+        "Train a model",
+        type="primary",
+        icon=":material/model_training:",
+        disabled=bool(material.lacks),
+    )
+    with errors_shown():
+        with row.popover("Settings", icon=":material/tune:"), st.container(width=400):
+            order = ask_settings(dataset, material)
+        if is_clicked:
+            order.place(workspace())
+    if material.test_videos:
+        row.caption(f"It is then evaluated on {counted(material.test_videos, 'test video')}.")
+
+
+def _live_curves(job: Job) -> None:
+    if curves := result_of(workspace(), job).get("curves"):
+        show_curves({job.title: curves}, key=f"live-{job.id}")
+
+
+def _runs(dataset: Dataset, models: Sequence[Model]) -> None:
+    evaluations = latest_evaluations(workspace(), dataset.id)
+
+    def row(model: Model | None) -> Json:
+        model_id = model.id if model else None
+        result = result_of(workspace(), evaluations[model_id]) if model_id in evaluations else {}
+        return {
+            "Model": model.name if model else "Prompts alone",
+            "In use": "✓" if model_id == dataset.model_id else None,
+            **{
+                name: None if result.get(name) is None else 100 * result[name] for name in _COMPARED
+            },
+            **(_set_up(model) if model else {}),
+        }
+
+    st.subheader("Runs")
+    st.container(key="runs").dataframe(
+        [*map(row, models), row(None)],
+        column_config={
+            name: st.column_config.NumberColumn(title, help=meaning, format="%.1f%%")
+            for name, (title, meaning) in METRICS.items()
+        },
+        placeholder="",
+    )
+    show_curves({model.name: model.card["curves"] for model in models[:_CURVES_COMPARED]}, "runs")
+
+
+def _set_up(model: Model) -> Json:
+    recipe = model.card["recipe"]
+    switches = (title for name, title in _SWITCHES.items() if recipe[name])
+    head = " + ".join([HEADS.get(recipe["head"], recipe["head"]), *switches])
+    return {
+        "Recipe": f"{recipe['base']}, {head}, {recipe['steps']} steps, seed {model.card['seed']}",
+        "Videos": sum(model.card["videos"].values()),
+        "Trained": local_time(model.created_at),
+    }
+
+
+def _manage(dataset: Dataset, models: Sequence[Model]) -> None:
+    st.subheader("Models")
+    by_id = {model.id: model for model in models}
+    in_use = by_id.get(dataset.model_id or 0)
+    with st.container(horizontal=True, vertical_alignment="center", key="in-use"):
+        scorer = f"**{plain(in_use.name)}**" if in_use else "the prompts alone"
+        st.markdown(f"{plain(dataset.name)} is ranked by {scorer}.", width="content")
+        if in_use and st.button(
+            "Go back to the prompts alone", type="tertiary", icon=":material/undo:"
+        ):
+            _use(dataset, None)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if models:
+            chosen = st.selectbox(
+                "Model",
+                by_id,
+                format_func=lambda model_id: by_id[model_id].name,
+                label_visibility="collapsed",
+                width=240,
+            )
+            _model_actions(dataset, by_id[chosen])
+        _upload_menu(len(models))
+
+
+def _model_actions(dataset: Dataset, model: Model) -> None:
+    if st.button("Rank with it", disabled=model.id == dataset.model_id):
+        _use(dataset, model)
+    st.download_button(
+        "Download",
+        (workspace().root / model.file).read_bytes,
+        f"{model.name}.safetensors",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+    key = f"model-{model.id}"
+    rename_menu("Rename", model.name, partial(rename_model, workspace(), model.name), key)
+    effects = "Datasets that it ranks go back to the prompts alone."
+    remove_menu("Remove", model.name, effects, partial(remove_model, workspace(), model.name), key)
+
+
+def _use(dataset: Dataset, model: Model | None) -> None:
+    with errors_shown(), st.spinner("Checking the model…"):
+        use_model(workspace(), dataset.name, model.name if model else None)
+        st.rerun()
+
+
+def _upload_menu(model_count: int) -> None:
+    """The count in its keys closes and empties it after an upload."""
+    with st.popover("Upload", icon=":material/upload:", key=f"upload-{model_count}"):
+        file = st.file_uploader("A model's file", "safetensors", key=f"model-file-{model_count}")
+        if file and st.button("Add the model", type="primary"):
+            with errors_shown():
+                import_uploaded_model(workspace(), file.name, file.getvalue())
+                st.rerun()

@@ -1,3 +1,4 @@
+import re
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
@@ -37,7 +38,7 @@ def page(browser, server, complaints):
 
     def check_message(message):
         # On a deep link, Streamlit first tries whether the page's path is the server's root.
-        if message.type == "error" and "/review/_stcore/" not in message.location["url"]:
+        if message.type == "error" and not re.search(r"/[a-z-]+/_stcore/", message.location["url"]):
             complaints.append(f"{message.text} {message.location['url']}")
 
     with browser.new_context(viewport={"width": 1440, "height": 1000}) as context:

@@ -125,7 +125,6 @@ def test_markdown_and_html_stay_text(page, server, workspace, tmp_path):
     (tmp_path / f"{MARKUP}.txt").write_text(MARKUP)
     use_dictionary(workspace, tmp_path / f"{MARKUP}.txt")
     page.goto(server.url())
-    expect_as_text(page.locator(".st-key-dictionary"))
     expect_as_text(Table(page).grid.locator("tbody"))
 
     viewer = Viewer.open(page, server, video)
