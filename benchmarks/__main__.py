@@ -36,6 +36,8 @@ def run(name: str) -> None:
     figures = import_module(f"benchmarks.{name}").measure()
     processor = ov.Core().get_property("CPU", "FULL_DEVICE_NAME")
     machine = f"{processor}, {os.cpu_count()} cores, {platform.system()}"
+    if threads := os.environ.get("OMP_NUM_THREADS"):
+        machine += f", with OMP_NUM_THREADS={threads}"
     rounded = {key: round(float(value), 6) for key, value in figures.items()}
     text = json.dumps({"machine": machine, "figures": rounded}, indent=1, ensure_ascii=False)
     (_RESULTS / f"{name}.json").write_text(f"{text}\n", "utf-8")

@@ -1,4 +1,4 @@
-"""A generated library of UCF-Crime's size: random unit embeddings in the default encoder's space."""
+"""A generated library of UCF-Crime's size: random embeddings in the default encoder's space."""
 
 from pathlib import Path
 
