@@ -1,20 +1,24 @@
-"""HTTP routes for what is too large to pass through a page. Media is named by id, never by path."""
+"""HTTP routes for what is too large or urgent for a page. Media is named by id, never by path."""
 
 from collections.abc import Callable
 from pathlib import Path
 
+from pydantic import ValidationError
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import FileResponse, PlainTextResponse, Response
+from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from lap_core.errors import LapError
 from lap_core.workflows import watch
+from lap_core.workflows.annotate import pseudo_labelled_frames
 from lap_core.workspace.tables import Video
 from lap_core.workspace.videos import get_video
 
 from .common import workspace
-from .viewer.payload import review_payload
+from .viewer.marks import Edit, apply_edit, marks_state
+from .viewer.payload import review_payload, rival_payload
 
 # Addresses carry the content's key, so a browser may keep what it has fetched.
 _KEEP = {"Cache-Control": "private, max-age=86400"}
@@ -30,6 +34,27 @@ def thumbnail_url(video: Video, frame: int) -> str | None:
 def _review(video: Video, psi_stream: str) -> Response:
     payload = review_payload(workspace(), video, psi_stream)
     return Response(payload, media_type="application/octet-stream", headers=_NEVER_KEEP)
+
+
+def _rival(video: Video, model_id: int | None = None) -> Response:
+    payload = rival_payload(workspace(), video, model_id)
+    return Response(payload, media_type="application/octet-stream", headers=_NEVER_KEEP)
+
+
+def _pseudo_labels(video: Video) -> Response:
+    return JSONResponse(pseudo_labelled_frames(workspace(), video), headers=_NEVER_KEEP)
+
+
+def _marks(video: Video) -> Response:
+    return JSONResponse(marks_state(workspace(), video), headers=_NEVER_KEEP)
+
+
+def _edit_marks(video: Video, body: bytes) -> Response:
+    try:
+        edit = Edit.model_validate_json(body)
+    except ValidationError as error:
+        return PlainTextResponse(str(error), 400)
+    return JSONResponse(apply_edit(workspace(), video, edit))
 
 
 def _file(video: Video) -> Response:
@@ -58,15 +83,18 @@ def _sheet(video: Video) -> Response:
     return FileResponse(watch.thumbnail_sheet(workspace(), video), headers=_KEEP)
 
 
-def _route(path: str, respond: Callable[..., Response]) -> Route:
-    def endpoint(request: Request) -> Response:
-        arguments = dict(request.path_params)
+def _route(path: str, respond: Callable[..., Response], method: str = "GET") -> Route:
+    def answer(video_id: int, **arguments: object) -> Response:
         try:
-            return respond(get_video(workspace(), arguments.pop("video_id")), **arguments)
+            return respond(get_video(workspace(), video_id), **arguments)
         except LapError as error:
             return PlainTextResponse(str(error), 404)
 
-    return Route(f"/lap/videos/{{video_id:int}}/{path}", endpoint)
+    async def endpoint(request: Request) -> Response:
+        posted = {"body": await request.body()} if method == "POST" else {}
+        return await run_in_threadpool(answer, **{**request.path_params, **posted})
+
+    return Route(f"/lap/videos/{{video_id:int}}/{path}", endpoint, methods=[method])
 
 
 class _Scripts(StaticFiles):
@@ -78,6 +106,11 @@ class _Scripts(StaticFiles):
 
 ROUTES = [
     _route("review/{psi_stream}", _review),
+    _route("rival", _rival),
+    _route("rival/{model_id:int}", _rival),
+    _route("pseudo-labels", _pseudo_labels),
+    _route("marks", _marks),
+    _route("marks", _edit_marks, "POST"),
     _route("file", _file),
     _route("fragment/{number:int}", _fragment),
     _route("still/{frame:int}", _still),

@@ -10,14 +10,19 @@ from lap_core.workflows.matching import PSI_STREAMS, psi_streams
 from lap_core.workflows.scorer import scoring_inputs
 from lap_core.workspace.derived import fingerprint
 from lap_core.workspace.dictionaries import current_dictionary
+from lap_core.workspace.models import list_models
 from lap_core.workspace.tables import Video
 
+from .. import export_menu
 from ..common import go_to, plain, workspace
+from ..first_event import awaits_first_event
 from ..jobs_panel import is_busy
 from ..viewer import viewer
 
 
 def show() -> None:
+    if awaits_first_event():
+        return
     with st.spinner("Scoring…"):
         ranked = ranked_library(workspace())
     if not ranked:
@@ -36,8 +41,11 @@ def show() -> None:
     video = ranked[position].video
     psi_stream = _header(ranked, position)
     scoring = scoring_inputs(video.dataset, current_dictionary(workspace()))
-    facts = video.content_key, video.captions, video.source, video.label, video.events
-    viewer(video.id, fingerprint(scoring, facts, psi_stream), psi_stream, _start_s())
+    content = video.content_key, video.captions, video.source
+    labels = video.label, video.split, video.events
+    models = [(model.id, model.name) for model in list_models(workspace())]
+    version = fingerprint(scoring, content, labels, models, psi_stream)
+    viewer(video.id, version, psi_stream, _start_s())
 
 
 def _open(summary: Summary) -> None:
@@ -49,7 +57,7 @@ def _header(ranked: Sequence[Summary], position: int) -> str | None:
     by_id = {summary.video.id: summary for summary in ranked}
     st.session_state["review-video"] = ranked[position].video.id
     with st.container(
-        horizontal=True, vertical_alignment="center", wrap=False, key="review-header"
+        horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False, key="review-header"
     ):
         st.selectbox(
             "Video",
@@ -58,15 +66,16 @@ def _header(ranked: Sequence[Summary], position: int) -> str | None:
             key="review-video",
             on_change=lambda: _open(by_id[st.session_state["review-video"]]),
             label_visibility="collapsed",
-            width=320,
+            width=280,
         )
-        st.container().markdown(_badges(ranked[position].video))
+        st.container().markdown(_badges(ranked[position].video), wrap=False)
         psi_stream = _choose_psi(ranked[position].video)
-        st.caption(f"{position + 1:,} of {len(ranked):,} by score", width="content")
+        st.caption(f"{position + 1:,} of {len(ranked):,}", width="content")
         for label, neighbour in (("Previous", position - 1), ("Next", position + 1)):
             exists = 0 <= neighbour < len(ranked)
             target = (ranked[neighbour if exists else position],)
             st.button(label, disabled=not exists, on_click=_open, args=target)
+        export_menu.for_video(ranked[position].video)
     return psi_stream
 
 

@@ -1,19 +1,25 @@
-"""Packs all that the viewer draws into one response; `scripts/review.js` unpacks it."""
+"""Packs the arrays that the viewer draws into responses; `scripts/review.js` unpacks them."""
 
 import json
 from dataclasses import asdict
 
 import numpy as np
 
+from lap_core.datasets.annotation import ABNORMAL, categories
 from lap_core.errors import LapError
 from lap_core.media.playback import frames_per_fragment
-from lap_core.timeline import Array, Timeline
+from lap_core.semantics.dictionary import UNCATEGORISED
+from lap_core.semantics.events import Event
+from lap_core.timeline import Array
 from lap_core.workflows import watch
-from lap_core.workflows.library import explain
+from lap_core.workflows.annotate import gets_pseudo_labels, suggested_labels
+from lap_core.workflows.library import explain, scores_by
 from lap_core.workspace import Workspace
+from lap_core.workspace.models import list_models
 from lap_core.workspace.tables import Json, Video
 
 _MAX_PSI_CELLS = 16_000_000
+_NO_MODEL = "Dictionary alone"
 
 
 def review_payload(workspace: Workspace, video: Video, psi_stream: str | None) -> bytes:
@@ -26,9 +32,13 @@ def review_payload(workspace: Workspace, video: Video, psi_stream: str | None) -
         "contentKey": video.content_key,
         "startTime": video.start_time,
         "threshold": found.scorer.threshold,
-        "events": [asdict(event) for event in found.events],
-        "peak": asdict(found.scores.peak()),
-        "truth": None if found.truth is None else _true_ranges(found.truth),
+        "events": [_event(event) for event in found.events],
+        "peak": _event(found.scores.peak()),
+        "scoredBy": found.scorer.model_name or _NO_MODEL,
+        "rivals": _rivals(workspace, video),
+        "getsPseudoLabels": gets_pseudo_labels(video),
+        "firstLabel": next(iter(categories(video.label)), ABNORMAL),
+        "suggestedLabels": suggested_labels(workspace, video),
         "prompts": [],
         "captions": None,
         **_playback(workspace, video),
@@ -51,6 +61,28 @@ def review_payload(workspace: Workspace, video: Video, psi_stream: str | None) -
     return _pack(about, arrays)
 
 
+def rival_payload(workspace: Workspace, video: Video, model_id: int | None) -> bytes:
+    """A second score curve, or the reason why this model cannot score this video."""
+    try:
+        scores, threshold = scores_by(workspace, video, model_id)
+    except LapError as error:
+        return _pack({"problem": str(error)}, {})
+    edges, values = scores.spans.frames.astype(np.int32), scores.values.astype(np.float32)
+    return _pack({"threshold": threshold}, {"edges": edges, "scores": values})
+
+
+def _rivals(workspace: Workspace, video: Video) -> list[Json]:
+    in_use = video.dataset.model_id
+    models = (model for model in list_models(workspace) if model.id != in_use)
+    rivals = [{"path": f"rival/{model.id}", "name": model.name} for model in models]
+    return [{"path": "rival", "name": _NO_MODEL}, *rivals] if in_use else rivals
+
+
+def _event(event: Event) -> Json:
+    is_categorised = event.category not in ("", UNCATEGORISED)
+    return {**asdict(event), "label": event.category if is_categorised else ABNORMAL}
+
+
 def _playback(workspace: Workspace, video: Video) -> Json:
     playback: Json = {"unplayable": None, "sheet": None}
     try:
@@ -67,11 +99,6 @@ def _playback(workspace: Workspace, video: Video) -> Json:
 
 def _as_bytes(fractions: Array) -> Array:
     return np.asarray((fractions * 255).round(), np.uint8)
-
-
-def _true_ranges(timeline: Timeline) -> list[list[int]]:
-    frames = timeline.spans.frames
-    return [[int(frames[n]), int(frames[n + 1])] for n in np.flatnonzero(timeline.values)]
 
 
 def _pack(about: Json, arrays: dict[str, Array]) -> bytes:

@@ -66,7 +66,7 @@ def test_keys_and_the_list_go_to_events(page, viewer):
     for key, frame in [("n", 160), ("n", 640), ("n", 640), ("p", 160)]:
         page.keyboard.press(key)
         viewer.expect_frame(frame)
-    page.locator(".events button").last.click()
+    page.locator(".events .event").last.click()
     viewer.expect_frame(640)
 
 
@@ -115,7 +115,7 @@ def test_a_rerun_does_not_restart_playback(page, viewer, workspace, video):
     )
     edit_videos(workspace, {video.id: {"label": "normal"}})  # so that the timeline changes too
     page.keyboard.press("r")  # Streamlit's key for a rerun
-    wait_for(lambda: viewer.inside("viewer.review.truth !== null"))
+    wait_for(lambda: viewer.inside("viewer.marks.truth !== null"))
     wait_until_idle(page)
     frame = viewer.frame
     wait_for(lambda: viewer.frame > frame)

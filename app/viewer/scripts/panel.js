@@ -16,8 +16,8 @@ export class Panel {
   #buttons = new Map();
   #span = null;
 
-  constructor(root, onChoose) {
-    Object.assign(this, { root, onChoose });
+  constructor(root, { onChoose, onDecide }) {
+    Object.assign(this, { root, onChoose, onDecide });
   }
 
   show(review) {
@@ -26,10 +26,18 @@ export class Panel {
     const ranked = review.events.toSorted((a, b) => b.score - a.score).slice(0, EVENTS_SHOWN);
     const shown = ranked.length ? ranked : [review.peak];
     this.#buttons = new Map(shown.map((event) => [event, this.#button(event)]));
-    const note = ranked.length ? [] : [element("p", {}, "Nothing passes the threshold. The highest score:")];
-    const items = [...note, ...this.#buttons.values()].map((node) => element("li", {}, node));
-    this.root.querySelector(".events").replaceChildren(...items);
+    const note = ranked.length ? [] : [element("li", { className: "remark" }, "Nothing passes the threshold. The highest score:")];
+    const items = shown.map((event) => element("li", {}, this.#buttons.get(event), ...this.#verdictButtons(event)));
+    this.root.querySelector(".events").replaceChildren(...note, ...items);
     this.root.querySelector(".event-count").value = review.events.length;
+  }
+
+  showVerdicts(marks) {
+    for (const [event, button] of this.#buttons) {
+      const verdict = marks.verdictOn(event);
+      button.parentElement.querySelector(".confirm").ariaPressed = verdict === true;
+      button.parentElement.querySelector(".dismiss").ariaPressed = verdict === false;
+    }
   }
 
   follow(frame) {
@@ -49,11 +57,17 @@ export class Panel {
     }
   }
 
+  #verdictButtons(event) {
+    const button = (className, title, sign, isConfirmed) =>
+      element("button", { className, title, ariaLabel: title, onclick: () => this.onDecide(event, isConfirmed) }, sign);
+    return [button("confirm", "Confirm (Y)", "✓", true), button("dismiss", "Dismiss as normal (X)", "✕", false)];
+  }
+
   #button(event) {
     const times = new Set([clockTime(event.start_s), clockTime(event.end_s)]);
     return element(
       "button",
-      { title: event.prompt, onclick: () => this.onChoose(event) },
+      { className: "event", title: event.prompt, onclick: () => this.onChoose(event) },
       this.review.sheet
         ? element("img", { src: this.review.url(`thumbnail/${event.peak_frame}`), loading: "lazy", alt: "" })
         : element("i", {}),

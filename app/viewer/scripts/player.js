@@ -9,6 +9,8 @@ export class Player {
   #stop = new AbortController();
   #feed = null;
   #awaitsPiece = false;
+  /** Frames to play over and over, as `{ start_frame, end_frame }`. */
+  loop = null;
 
   /** `onFrame(number)` follows the picture; `onNotice(text)` says why there is none. */
   constructor(video, review, { onFrame, onNotice }) {
@@ -17,7 +19,7 @@ export class Player {
     video.addEventListener("error", () => this.#recover(), options);
     video.addEventListener("loadedmetadata", () => this.#start(), options);
     video.addEventListener("canplay", () => onNotice(""), options);
-    video.addEventListener("ended", () => this.#setFrame(review.frameCount - 1), options);
+    video.addEventListener("ended", () => this.#end(), options);
     video.addEventListener("timeupdate", () => this.#skipGap(), options);
     // Pausing may let one more frame through, so settle on the one that the timeline shows.
     video.addEventListener("pause", () => video.ended || this.seek(this.frame), options);
@@ -62,9 +64,20 @@ export class Player {
   #follow() {
     this.video.requestVideoFrameCallback((_, { mediaTime }) => {
       if (this.#stop.signal.aborted) return;
-      if (this.#isPlaying) this.#setFrame(this.review.frameAt(mediaTime));
+      if (this.#isPlaying) this.#advance(this.review.frameAt(mediaTime));
       this.#follow();
     });
+  }
+
+  #advance(frame) {
+    if (this.loop && frame >= this.loop.end_frame) this.seek(this.loop.start_frame);
+    else this.#setFrame(frame);
+  }
+
+  #end() {
+    if (!this.loop) return this.#setFrame(this.review.frameCount - 1);
+    this.seek(this.loop.start_frame);
+    this.togglePlay();
   }
 
   /** Where a recorder rested, one frame lasts for minutes and would look like a hung player. */

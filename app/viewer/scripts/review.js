@@ -10,7 +10,7 @@ export async function fetchOrExplain(url, options) {
 }
 
 /** The last index whose value is at most `value`, kept within the spans between `edges`. */
-function spanAt(edges, value) {
+export function spanAt(edges, value) {
   let [low, high] = [0, edges.length - 2];
   while (low < high) {
     const middle = (low + high + 1) >> 1;
@@ -20,18 +20,21 @@ function spanAt(edges, value) {
   return low;
 }
 
+export async function fetchPacked(url) {
+  const buffer = await (await fetchOrExplain(url)).arrayBuffer();
+  const length = new DataView(buffer).getUint32(0, true);
+  const { arrays, ...unpacked } = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 8, length)));
+  let offset = 8 + length;
+  for (const [name, type, size] of arrays) {
+    unpacked[name] = new ARRAYS[type](buffer, offset, size);
+    offset += Math.ceil(unpacked[name].byteLength / 8) * 8;
+  }
+  return unpacked;
+}
+
 export class Review {
   static async load(id, psi) {
-    const buffer = await (await fetchOrExplain(`/lap/videos/${id}/review/${psi}`)).arrayBuffer();
-    const length = new DataView(buffer).getUint32(0, true);
-    const { arrays, ...about } = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 8, length)));
-    const review = Object.assign(new Review(), about, { id });
-    let offset = 8 + length;
-    for (const [name, type, size] of arrays) {
-      review[name] = new ARRAYS[type](buffer, offset, size);
-      offset += Math.ceil(review[name].byteLength / 8) * 8;
-    }
-    return review;
+    return Object.assign(new Review(), await fetchPacked(`/lap/videos/${id}/review/${psi}`), { id });
   }
 
   get frameCount() { return this.seconds.length - 1; }

@@ -1,6 +1,7 @@
 // Draws tracks on one time axis, and turns the pointer into seeking, panning, zooming and hovering.
+// A track with `grab(pointer)` takes the drags that start on it, and those made with Shift.
 
-import { clamp } from "./review.js";
+import { clamp, spanAt } from "./review.js";
 
 const DRAG_PIXELS = 4;
 const MIN_VISIBLE_FRAMES = 12;
@@ -19,7 +20,7 @@ export class Timeline {
     this.canvas.addEventListener("pointerdown", (event) => this.#press(event));
     this.canvas.addEventListener("pointermove", (event) => this.#move(event));
     this.canvas.addEventListener("pointerup", (event) => this.#release(event));
-    this.canvas.addEventListener("pointercancel", () => (this.#drag = null));
+    this.canvas.addEventListener("pointercancel", () => (this.#drag?.gesture?.cancel(), (this.#drag = null)));
     this.canvas.addEventListener("pointerleave", () => onHover());
     this.canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     new ResizeObserver(() => this.redraw()).observe(element);
@@ -30,6 +31,10 @@ export class Timeline {
   #x(seconds) { return ((seconds - this.start) / this.length) * this.width; }
   #timeAt(event) { return this.start + ((event.offsetX - this.gutter) / this.width) * this.length; }
   #frameAt(event) { return this.review.frameAt(this.#timeAt(event)); }
+
+  #pointer(event) {
+    return { frame: this.#frameAt(event), offsetTo: (frame) => this.gutter + this.#x(this.review.seconds[frame]) - event.offsetX };
+  }
 
   show(review, tracks, { keepView }) {
     Object.assign(this, { review, tracks });
@@ -89,9 +94,10 @@ export class Timeline {
     let top = 0;
     for (const track of this.tracks) {
       track.top = top;
+      track.heading?.style.setProperty("inset", `${top}px ${width + 10}px auto 0`);
       context.font = `${track.isMinor ? 400 : 600} 13px ${view.font}`;
       context.fillStyle = track.isMinor ? view.colours.ink : view.colours.faint;
-      context.fillText(shortened(context, track.label, gutter - 10), 0, top + track.height / 2);
+      if (!track.heading) context.fillText(shortened(context, track.label, gutter - 10), 0, top + track.height / 2);
       context.save();
       context.font = `12px ${view.font}`;
       context.translate(gutter, top);
@@ -112,8 +118,9 @@ export class Timeline {
     const theme = (name) => style.getPropertyValue(`--st-${name}-color`);
     const isLightInk = Number(style.color.match(/\d+/)[0]) > 128;
     const x = (seconds) => this.#x(seconds);
-    const spanAt = (column) => review.spanOf(review.frameAt(start + (column / width) * length));
-    const spans = Int32Array.from({ length: width + 1 }, (_, column) => spanAt(column));
+    const frames = Int32Array.from({ length: width + 1 }, (_, column) => review.frameAt(start + (column / width) * length));
+    const spansIn = (edges) => frames.map((frame) => spanAt(edges, frame));
+    const usualSpans = spansIn(review.edges);
     return {
       start, length, width, x,
       font: style.fontFamily,
@@ -129,7 +136,8 @@ export class Timeline {
         context.fillRect(left, 0, Math.max(2, x(review.seconds[end]) - left), height);
       },
       // Each pixel keeps its highest value, so that a brief peak survives in a long video.
-      columnPeaks(values) {
+      columnPeaks(values, edges) {
+        const spans = edges ? spansIn(edges) : usualSpans;
         const peaks = new values.constructor(width);
         for (let column = 0; column < width; column++) {
           for (let span = spans[column]; span <= spans[column + 1]; span++) {
@@ -146,23 +154,38 @@ export class Timeline {
   #press(event) {
     if (event.button !== 0 || !this.review || event.offsetX < this.gutter) return;
     const isWhole = this.length >= this.review.duration;
-    this.#drag = { x: event.offsetX, start: this.start, scrubs: isWhole || this.#trackAt(event)?.scrubs };
+    const track = event.shiftKey ? this.tracks.find((each) => each.grab) : this.#trackAt(event);
+    const gesture = track?.grab?.(this.#pointer(event), { startsAnew: event.shiftKey });
+    this.#drag = { x: event.offsetX, start: this.start, scrubs: isWhole || track?.scrubs, gesture };
     this.canvas.setPointerCapture(event.pointerId);
   }
 
   #move(event) {
     const drag = this.#drag;
     if (!this.review) return;
-    if (!drag) return this.onHover(event, this.#frameAt(event), this.#trackAt(event), event.offsetX < this.gutter);
+    if (!drag) return this.#hover(event);
     drag.hasMoved ||= Math.abs(event.offsetX - drag.x) > DRAG_PIXELS;
     if (!drag.hasMoved) return;
     this.onHover();
-    if (drag.scrubs) this.onSeek(this.#frameAt(event));
+    if (drag.gesture) drag.gesture.move(this.#frameAt(event));
+    else if (drag.scrubs) this.onSeek(this.#frameAt(event));
     else this.#setView(drag.start - ((event.offsetX - drag.x) / this.width) * this.length, this.length);
   }
 
+  #hover(event) {
+    const track = this.#trackAt(event);
+    this.canvas.style.cursor = track?.cursor?.(this.#pointer(event)) ?? "";
+    this.onHover(event, this.#frameAt(event), track, event.offsetX < this.gutter);
+  }
+
   #release(event) {
-    if (this.#drag && !this.#drag.hasMoved) this.onSeek(this.#frameAt(event));
+    const drag = this.#drag;
+    if (!drag) return;
+    if (drag.hasMoved) drag.gesture?.drop();
+    else {
+      drag.gesture?.click();
+      this.onSeek(this.#frameAt(event));
+    }
     this.#drag = null;
   }
 

@@ -1,12 +1,13 @@
 // The rows of the timeline. Each has a label, a height, a way to draw itself and a hover text.
 // `draw` gets a context whose origin is the row's top left, and the view: its size, its colours,
-// `x(seconds)`, and `columnPeaks(values)`.
+// `x(seconds)`, and `columnPeaks(values)`. A `heading` is an element that takes the label's place.
 
-import { clockTime } from "./review.js";
+import { clockTime, spanAt } from "./review.js";
 
 const TICK_STEPS_S = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400];
 const ALARM = "#e8590c";
 const TRUTH = "#7c5cdb";
+const PSEUDO_LABEL = "#d9a514";
 const HEAT = {
   dark: [[26, 34, 43], [84, 44, 92], [200, 62, 66], [247, 140, 38], [253, 231, 140]],
   light: [[238, 242, 245], [253, 216, 150], [246, 142, 62], [205, 56, 50], [104, 18, 68]],
@@ -55,20 +56,30 @@ export function filmstripTrack(review, pictures) {
   };
 }
 
-export function scoreTrack(review) {
+export function scoreTrack(review, comparison) {
   return {
     label: "Anomaly score",
+    heading: comparison.legend,
     height: 76,
     gap: 4,
-    describe: (frame) => `Score ${review.scores[review.spanOf(frame)].toFixed(2)}`,
+    describe(frame) {
+      const { rival } = comparison;
+      const scoreOf = ({ scores, edges }) => scores[spanAt(edges, frame)].toFixed(2);
+      if (!rival) return `Score ${scoreOf(review)}`;
+      return `${review.scoredBy}: ${scoreOf(review)}\n${rival.name}: ${scoreOf(rival)} (threshold ${rival.threshold.toFixed(2)})`;
+    },
     draw(context, view) {
       const y = (score) => 5 + (1 - score) * (this.height - 6);
       context.fillStyle = view.colours.panel;
       context.fillRect(0, 0, view.width, this.height);
       context.fillStyle = ALARM;
       for (const event of review.events) view.fillFrames(event.start_frame, event.end_frame, 3);
-      const curve = new Path2D();
-      view.columnPeaks(review.scores).forEach((score, x) => curve.lineTo(x + 0.5, y(score)));
+      const curveOf = ({ scores, edges }) => {
+        const path = new Path2D();
+        view.columnPeaks(scores, edges).forEach((score, x) => path.lineTo(x + 0.5, y(score)));
+        return path;
+      };
+      const curve = curveOf(review);
       const area = new Path2D(curve);
       area.lineTo(view.width, this.height);
       area.lineTo(0, this.height);
@@ -79,6 +90,8 @@ export function scoreTrack(review) {
       context.fill(area);
       context.globalAlpha = 1;
       context.stroke(curve);
+      context.strokeStyle = view.colours.ink;
+      if (comparison.rival) context.stroke(curveOf(comparison.rival));
       context.fillStyle = view.colours.faint;
       for (let x = 0; x < view.width; x += 8) context.fillRect(x, y(review.threshold), 4, 1);
       context.fillText(`threshold ${review.threshold.toFixed(2)}`, 5, Math.max(9, y(review.threshold) - 8));
@@ -86,18 +99,30 @@ export function scoreTrack(review) {
   };
 }
 
-export function truthTrack(review) {
-  const holds = (frame) => review.truth.some(([start, end]) => start <= frame && frame < end);
+export function truthTrack(truth) {
+  const label = truth.length ? "Truth" : "Truth: normal throughout";
+  return bandTrack(label, truth, TRUTH, (holds) => `Truth: ${holds ? "abnormal" : "normal"}`);
+}
+
+/** Until the `ranges` have arrived, the row keeps their place and shows a `remark`. */
+export function pseudoLabelTrack({ ranges, remark }) {
+  const describe = (holds) => remark ?? `Pseudo label: ${holds ? "abnormal" : "normal"}. A mark overrules it.`;
+  return bandTrack("Pseudo labels", ranges ?? [], PSEUDO_LABEL, describe, remark);
+}
+
+function bandTrack(label, ranges, colour, describe, remark = "") {
   return {
-    label: review.truth.length ? "Truth" : "Truth: normal throughout",
+    label,
     height: 14,
     gap: 4,
-    describe: (frame) => (holds(frame) ? "Truth: abnormal" : "Truth: normal"),
+    describe: (frame) => describe(ranges.some(([start, end]) => start <= frame && frame < end)),
     draw(context, view) {
       context.fillStyle = view.colours.panel;
       context.fillRect(0, 0, view.width, this.height);
-      context.fillStyle = TRUTH;
-      for (const [start, end] of review.truth) view.fillFrames(start, end, this.height);
+      context.fillStyle = colour;
+      for (const [start, end] of ranges) view.fillFrames(start, end, this.height);
+      context.fillStyle = view.colours.faint;
+      context.fillText(remark, 5, this.height / 2 + 1);
     },
   };
 }

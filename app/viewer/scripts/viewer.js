@@ -1,9 +1,13 @@
-// Connects the player, the timeline and the side panel, and gives them their keys.
+// Connects the player, the timeline, the side panel and the marks, and gives them their keys.
 
+import { Annotator } from "./annotator.js";
+import { Comparison } from "./comparison.js";
+import { Marks } from "./marks.js";
+import { marksTrack } from "./marks-track.js";
 import { Panel } from "./panel.js";
 import { Pictures } from "./pictures.js";
 import { Player } from "./player.js";
-import { Review, clamp, clockTime } from "./review.js";
+import { Review, clamp, clockTime, fetchOrExplain } from "./review.js";
 import { Timeline } from "./timeline.js";
 import * as tracks from "./tracks.js";
 
@@ -15,7 +19,11 @@ const KEYS = {
   " ": "togglePlay", k: "togglePlay", ArrowLeft: "stepBack", ArrowRight: "stepForward",
   "[": "slower", "]": "faster", n: "nextEvent", p: "previousEvent",
   "+": "zoomIn", "=": "zoomIn", "-": "zoomOut", 0: "fit", f: "fullScreen",
+  i: "markIn", o: "markOut", y: "confirm", x: "dismiss", m: "nextMark", e: "editLabel", l: "toggleLoop",
+  ",": "startEarlier", ".": "startLater", "<": "endEarlier", ">": "endLater",
+  Delete: "deleteMark", Backspace: "deleteMark", Escape: "deselect",
 };
+const CONTROL_KEYS = { z: "undo", Z: "redo", y: "redo" };
 
 export function show(root, component) {
   root.viewer ??= new Viewer(root);
@@ -27,12 +35,18 @@ class Viewer {
   #showsAllRows = false;
   #hovered = null;
   #timers = {};
+  #truth = null;
 
   constructor(root) {
     this.root = root;
     this.$ = (selector) => root.querySelector(selector);
     this.video = this.$("video");
-    this.panel = new Panel(root, (event) => this.player.seek(event.start_frame));
+    this.panel = new Panel(root, {
+      onChoose: (event) => this.player.seek(event.start_frame),
+      onDecide: (event, isConfirmed) => this.annotator.decide(event, isConfirmed),
+    });
+    this.annotator = new Annotator(root, () => this.#showMarks());
+    this.comparison = new Comparison(root, () => this.timeline.redraw());
     this.timeline = new Timeline(this.$(".timeline"), {
       onSeek: (frame) => this.player.seek(frame),
       onHover: (...hovered) => this.#hover(...hovered),
@@ -48,8 +62,8 @@ class Viewer {
     this.#data = data;
     if (data.id !== this.review?.id) this.#notice("Loading…");
     try {
-      const review = await Review.load(data.id, data.psi);
-      if (this.#data === data) this.#open(review, data.startS);
+      const [review, marks] = await Promise.all([Review.load(data.id, data.psi), Marks.load(data.id)]);
+      if (this.#data === data) this.#open(review, marks, data.startS);
     } catch (error) {
       if (this.#data !== data) return;
       this.player?.close();
@@ -59,25 +73,50 @@ class Viewer {
     }
   }
 
-  #open(review, startS) {
+  #open(review, marks, startS) {
     const keepView = review.url("") === this.review?.url("") && review.unplayable === this.review.unplayable;
-    this.review = review;
+    Object.assign(this, { review, marks });
     if (!keepView) this.pictures = new Pictures(review, () => (this.timeline.redraw(), this.#drawHovered()));
     this.panel.show(review);
+    this.comparison.show(review);
+    this.#fetchPseudoLabels(review);
     this.#layOut(keepView);
-    if (keepView) return this.#follow(this.player.frame);
+    if (!keepView) this.#replacePlayer(review);
+    this.annotator.show(review, marks, this.player);
+    if (keepView) this.#follow(this.player.frame);
+    else this.player.seek(review.frameAt(startS ?? 0));
+    this.root.dataset.video = review.id;
+  }
+
+  #replacePlayer(review) {
     this.player?.close();
     this.player = new Player(this.video, review, {
       onFrame: (frame) => this.#follow(frame),
       onNotice: (text) => this.#notice(text),
     });
     this.$(".sound").hidden = !review.playsAsStored || Boolean(review.unplayable);
-    this.player.seek(review.frameAt(startS ?? 0));
-    this.root.dataset.video = review.id;
+  }
+
+  /** They depend on the whole dataset, so the video does not wait for them. */
+  async #fetchPseudoLabels(review) {
+    if (!review.getsPseudoLabels) return;
+    review.pseudoLabels = { remark: "Computing…" };
+    review.pseudoLabels = await fetchOrExplain(review.url("pseudo-labels"))
+      .then(async (response) => ({ ranges: await response.json() }))
+      .catch((error) => ({ remark: error.message }));
+    if (review === this.review) this.#layOut(true);
+  }
+
+  #showMarks() {
+    if (!this.review) return;
+    this.panel.showVerdicts(this.marks);
+    if (this.#truth === this.marks.truth) this.timeline.redraw();
+    else this.#layOut(true);
   }
 
   #layOut(keepView) {
     const { review } = this;
+    this.#truth = this.marks.truth;
     const available = Math.min(review.prompts.length, MAX_ROWS);
     const rows = this.#showsAllRows ? available : Math.min(available, FIRST_ROWS);
     this.filmstrip = tracks.filmstripTrack(review, this.pictures);
@@ -86,8 +125,10 @@ class Viewer {
       [
         tracks.axisTrack(review),
         ...(review.sheet ? [this.filmstrip] : []),
-        tracks.scoreTrack(review),
-        ...(review.truth ? [tracks.truthTrack(review)] : []),
+        tracks.scoreTrack(review, this.comparison),
+        marksTrack(review, this.marks, this.annotator),
+        ...(this.#truth ? [tracks.truthTrack(this.#truth)] : []),
+        ...(review.pseudoLabels ? [tracks.pseudoLabelTrack(review.pseudoLabels)] : []),
         ...(review.motion ? [tracks.motionTrack(review)] : []),
         ...(rows ? [tracks.legendTrack()] : []),
         ...Array.from({ length: rows }, (_, row) => tracks.promptTrack(review, row)),
@@ -107,6 +148,7 @@ class Viewer {
     this.$(".position").value = parts.filter(Boolean).join("  ·  ");
     this.timeline.follow(frame);
     this.panel.follow(frame);
+    this.annotator.follow(frame);
     this.#afterRest("address", () => {
       const address = new URL(location);
       if (address.searchParams.get("video") !== String(review.id)) return;
@@ -193,7 +235,7 @@ class Viewer {
   };
 
   #connectControls() {
-    const act = (name, event) => this.review && this.#actions[name](event);
+    const act = (name, event) => this.review && (this.#actions[name] ?? this.annotator.actions[name])(event);
     for (const button of this.root.querySelectorAll("[data-do]")) {
       button.onclick = (event) => act(button.dataset.do, event);
     }
@@ -207,14 +249,17 @@ class Viewer {
     const onKey = (event) => {
       const isTyping = event.composedPath()[0].closest?.("input, textarea, select, [role=dialog], [role=menu]");
       const isShortcut = event.metaKey || (event.ctrlKey && !event.altKey);
-      const name = KEYS[event.key] ?? KEYS[event.key?.toLowerCase()];
-      if (!name || isTyping || isShortcut) return;
+      const letter = event.key?.toLowerCase();
+      const name = isShortcut ? CONTROL_KEYS[event.shiftKey ? letter?.toUpperCase() : letter] : (KEYS[event.key] ?? KEYS[letter]);
+      if (!name || isTyping) return;
+      act(name, event);
+      if (event.key === "Escape") return; // it also closes menus
       event.preventDefault();
       event.stopPropagation();
-      act(name, event);
     };
     const gone = new AbortController();
     document.addEventListener("keydown", onKey, { capture: true, signal: gone.signal });
+    addEventListener("focus", () => this.review && this.marks.refresh(), { signal: gone.signal });
     // Streamlit tells a component neither that the theme changed nor, for certain, that it is gone.
     let ink;
     const watch = setInterval(() => {

@@ -1,0 +1,186 @@
+// One video's marks. An edit shows at once, and is sent until the server has it.
+//
+// Each entry holds the `mark` that is shown and the one that is `saved`; either may be null. The
+// server replaces only a mark that it still has, so no tab can overwrite what another one wrote.
+
+import { fetchOrExplain } from "./review.js";
+
+export const NORMAL = "normal";
+
+const TYPING_REST_MS = 600;
+const RETRY_MS = 3000;
+const CHANGED_ELSEWHERE = "The marks of this video were also changed elsewhere. Those changes are now shown, and yours are kept.";
+const BOTH_KEPT = "That mark was just changed elsewhere. What was saved there is kept, and your version is added to it.";
+const NOT_DELETED = "That mark was just changed elsewhere. Its latest state is shown; delete it again if that still holds.";
+
+const keyOf = (mark) => mark && JSON.stringify([mark.start_frame, mark.end_frame, mark.label, mark.note]);
+const isUnsaved = (entry) => keyOf(entry.mark) !== keyOf(entry.saved);
+
+// They outlive the viewer, so that leaving a video loses neither an unsent edit nor its undo.
+const byVideo = new Map();
+addEventListener("beforeunload", (event) => {
+  const unsaved = [...byVideo.values()].filter((marks) => marks.hasUnsaved);
+  for (const marks of unsaved) marks.send();
+  if (unsaved.length) event.preventDefault();
+});
+
+export class Marks {
+  #entries = [];
+  #past = [];
+  #future = [];
+  #requests = Promise.resolve();
+  #timer;
+  #savedReviewed;
+  #failure = null;
+  #news = null;
+  onChange = () => {};
+
+  static async load(videoId) {
+    if (!byVideo.has(videoId)) byVideo.set(videoId, new Marks(`/lap/videos/${videoId}/marks`));
+    const marks = byVideo.get(videoId);
+    await marks.#inTurn(() => marks.#fetchLatest());
+    marks.#news = null; // what changed before a video was opened surprises nobody
+    return marks;
+  }
+
+  constructor(url) { this.url = url; }
+
+  /** In the order in which they overrule one another. */
+  get entries() { return this.#entries.filter((entry) => entry.mark); }
+  get hasUnsaved() { return this.#entries.some(isUnsaved) || this.reviewed !== this.#savedReviewed; }
+  get canUndo() { return this.#past.length > 0; }
+  get problem() { return this.#failure ?? this.#entries.find((entry) => entry.refusal)?.refusal; }
+  get news() { return this.#news; }
+
+  /** True if the event is confirmed, false if dismissed. The rule is that of the event queue. */
+  verdictOn({ start_frame, peak_frame, end_frame }) {
+    const within = (start, end) => this.entries.filter(({ mark }) => mark.start_frame < end && start < mark.end_frame);
+    const isConfirming = ({ mark }) => mark.label !== NORMAL;
+    const onPeak = within(peak_frame, peak_frame + 1).at(-1);
+    return onPeak ? isConfirming(onPeak) : within(start_frame, end_frame).some(isConfirming) || null;
+  }
+
+  add(mark) {
+    const entry = { mark: null, saved: null };
+    this.set(entry, mark);
+    return entry;
+  }
+
+  /** Null deletes the mark. Typing is sent when it rests, and undone as one step. */
+  set(entry, mark, { isTyping = false } = {}) {
+    if (keyOf(mark) === keyOf(entry.mark)) return;
+    const last = this.#past.at(-1);
+    if (!(isTyping && last?.isTyping && last.entry === entry)) this.#past.push({ entry, mark: entry.mark, isTyping });
+    this.#future = [];
+    this.#show(entry, mark, isTyping ? TYPING_REST_MS : 0);
+  }
+
+  setReviewed(reviewed) {
+    this.reviewed = reviewed;
+    this.#edited(0);
+  }
+
+  /** These return the entry that they changed, if any. */
+  undo() { return this.#travel(this.#past, this.#future); }
+  redo() { return this.#travel(this.#future, this.#past); }
+
+  refresh() {
+    // If the server is away, the next edit will say so.
+    this.#inTurn(() => this.#fetchLatest()).then(() => this.onChange(), () => {});
+  }
+
+  async send() {
+    clearTimeout(this.#timer);
+    try {
+      await this.#inTurn(() => this.#sendAll());
+      this.#failure = null;
+    } catch (error) {
+      const cause = error instanceof TypeError ? "The server cannot be reached." : error.message;
+      this.#failure = `${cause} Your edits are kept in this tab, and will be sent again.`;
+      this.#sendIn(RETRY_MS);
+    }
+    this.onChange();
+  }
+
+  #travel(from, to) {
+    if (!from.length) return null;
+    const { entry, mark } = from.pop();
+    to.push({ entry, mark: entry.mark });
+    this.#show(entry, mark, 0);
+    return entry;
+  }
+
+  #show(entry, mark, delay) {
+    Object.assign(entry, { mark, refusal: null });
+    if (!this.#entries.includes(entry)) this.#entries.push(entry);
+    this.#edited(delay);
+  }
+
+  #edited(delay) {
+    this.#news = null;
+    this.#sendIn(delay);
+    this.onChange();
+  }
+
+  #sendIn(delay) {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.send(), delay);
+  }
+
+  /** One request at a time, so that no answer is older than the one before it. */
+  #inTurn(request) { return (this.#requests = this.#requests.then(request, request)); }
+
+  async #fetchLatest() { this.#receive(await (await fetchOrExplain(this.url)).json()); }
+
+  async #post(edit) {
+    const options = { method: "POST", body: JSON.stringify(edit), keepalive: true };
+    return (await fetchOrExplain(this.url, options)).json();
+  }
+
+  async #sendAll() {
+    const next = () => this.#entries.find((entry) => isUnsaved(entry) && !entry.refusal);
+    for (let entry = next(); entry; entry = next()) await this.#sendEntry(entry);
+    if (this.reviewed === this.#savedReviewed) return;
+    const answer = await this.#post({ reviewed: this.reviewed });
+    this.#savedReviewed = answer.reviewed;
+    this.#receive(answer);
+  }
+
+  async #sendEntry(entry) {
+    const sent = entry.mark;
+    const answer = await this.#post({ before: entry.saved, after: sent });
+    const isLatest = entry.mark === sent;
+    if ("saved" in answer) Object.assign(entry, { saved: answer.saved }, isLatest && { mark: answer.saved });
+    if (answer.conflict) entry.saved = null;
+    if (answer.refusal && isLatest) entry.refusal = answer.refusal;
+    this.#receive(answer);
+    if (answer.conflict) this.#news = sent ? BOTH_KEPT : NOT_DELETED;
+  }
+
+  /** Take on the server's state, and keep on top of it the edits that are not yet saved. */
+  #receive({ marks, reviewed, truth, effect }) {
+    const known = new Map(this.#entries.filter((entry) => entry.saved).map((entry) => [keyOf(entry.saved), entry]));
+    const differs = marks.length !== known.size || marks.some((mark) => !known.has(keyOf(mark)));
+    if (differs || reviewed !== this.#savedReviewed) this.#news = CHANGED_ELSEWHERE;
+
+    const stored = new Set(marks.map((mark) => known.get(keyOf(mark)) ?? { mark, saved: mark }));
+    const others = this.#entries.filter((entry) => !stored.has(entry));
+    const unsaved = others.filter((entry) => entry.mark && isUnsaved(entry));
+    for (const entry of others) {
+      if (entry.saved && !isUnsaved(entry)) this.#forget(entry);
+      entry.saved = null;
+    }
+    this.#entries = [...stored, ...unsaved];
+
+    if (this.reviewed === this.#savedReviewed) this.reviewed = reviewed;
+    this.#savedReviewed = reviewed;
+    Object.assign(this, { truth, effect });
+  }
+
+  /** Someone else replaced this mark, so undoing would bring back a version that they gave up. */
+  #forget(entry) {
+    entry.mark = null;
+    this.#past = this.#past.filter((step) => step.entry !== entry);
+    this.#future = this.#future.filter((step) => step.entry !== entry);
+  }
+}
