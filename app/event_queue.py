@@ -68,7 +68,7 @@ def _current_event(queue: Queue) -> None:
     facts = [
         f"Score {event.score:.2f}",
         event.category,
-        f"{event.end_s - event.start_s:.0f} s long",
+        f"lasts {clock_time(max(1, event.end_s - event.start_s))}",
         video.scene,
         f"{each.started_at:%Y-%m-%d %H:%M:%S}" if each.started_at else None,
         video.dataset.name,
@@ -123,7 +123,7 @@ def _look_alikes(current: LibraryEvent, alike: Sequence[LibraryEvent]) -> None:
         if pages > 1:
             page = st.pagination(pages, max_visible_pages=3, key=f"alike-{_peak(current)}-{pages}")
     shown = alike[(page - 1) * _ALIKE_PER_PAGE : page * _ALIKE_PER_PAGE]
-    for key, each in cells(shown, "look-alikes", min_width=120):
+    for key, each in cells(shown, "look-alikes", columns=_ALIKE_PER_PAGE, min_width=100):
         show_moment(key, each.video, each.event.peak_frame, each.event.start_s)
 
 

@@ -70,13 +70,13 @@ def show_results(
         hits = find(snapshot, query, tuple(chosen.datasets), tuple(chosen.cameras))
     if not hits:
         st.info("There is no other moment to compare it with.")
-    for key, hit in cells(hits, "hits"):
+    for key, hit in cells(hits, "hits", columns=6):
         show_hit(key, hit)
         more_like_button(key, hit.video, hit.start_s)
 
 
 def show_hit(key: str, hit: Hit) -> None:
-    note = f"Similarity {hit.similarity:.2f}, in {PSI_STREAMS[hit.stream]}"
+    note = f"Match in {PSI_STREAMS[hit.stream]}: {hit.similarity:.2f}"
     show_moment(key, hit.video, hit.frame, hit.start_s, note=note)
 
 

@@ -20,9 +20,11 @@ def open_review(video: Video, time_s: float) -> None:
     go_to("review", video=video.id, t=f"{time_s:.3f}")
 
 
-def cells(items: Sequence[T], key: str, min_width: int = 190) -> Iterator[tuple[str, T]]:
+def cells(
+    items: Sequence[T], key: str, *, columns: int, min_width: int = 120
+) -> Iterator[tuple[str, T]]:
     """Each item with a key of its own, while a cell of a grid is open for it."""
-    grid = st.grid(min_column_width=min_width, key=key)
+    grid = st.grid(columns, min_column_width=min_width, key=key)
     for number, item in enumerate(items):
         with grid.container(gap="xxsmall"):
             yield f"{key}-{number}", item

@@ -54,7 +54,8 @@ def show_health(draft: Draft, snapshot: Snapshot) -> None:
                 type="tertiary", alignment="left", on_click=preview, key="health-preview"
             ),
             "Wins": column.NumberColumn(
-                format="%.1f%%", help="Of the moments that stand out, those that it fits best."
+                format="%.1f%%",
+                help="Of the moments that match any prompt, those that it fits best.",
             ),
             "Separates (AUC)": column.NumberColumn(
                 format="%.2f", help="Abnormal from normal videos: 0.5 is chance, and 1 is perfect."
@@ -81,7 +82,7 @@ def show_suggestions(draft: Draft, snapshot: Snapshot) -> None:
         "Captions that abnormal training videos share, normal ones lack, and no prompt covers."
     )
     present = {each.key for each in draft.sentences}
-    for key, each in cells(suggestions, "suggestions", min_width=260):
+    for key, each in cells(suggestions, "suggestions", columns=4, min_width=200):
         category = next(iter(categories(each.video.label)), UNCATEGORISED)
         sentence = Sentence(each.text, category)
         note = f"{category} · like captions of {counted(each.videos, 'abnormal video')}"

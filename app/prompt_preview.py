@@ -17,7 +17,7 @@ from .moments import cells, open_review
 from .prompt_draft import Draft
 from .prompt_editor import choose_category
 
-_FRAMES, _MOVES = 6, 8
+_FRAMES, _MOVES = 8, 8
 _VISIBLE_CHANGE = 0.005  # of a score that is shown with two decimals
 
 
@@ -68,7 +68,7 @@ def _new_sentence(draft: Draft) -> Sentence | None:
 def _best_frames(snapshot: Snapshot, text: str) -> None:
     with st.spinner("Searching…"):
         hits = find(snapshot, text)[:_FRAMES]
-    for key, hit in cells(hits, "best-frames", min_width=170):
+    for key, hit in cells(hits, "best-frames", min_width=110, columns=4):
         show_hit(key, hit)
 
 

@@ -15,14 +15,9 @@ from lap_core.workspace.snapshot import Snapshot
 
 from .common import errors_shown, workspace
 from .live_library import choose_dataset
+from .metric_names import metric_title
 
-_FIGURES = {
-    "auc": "Frame ranking (AUC)",
-    "ap": "Average precision (AP)",
-    "auc_abn": "Within abnormal videos (AUC abn)",
-    "video_auc": "Video ranking (AUC)",
-    "far": "False alarm rate (FAR), lower is better",
-}
+_FIGURES = ("auc", "ap", "auc_abn", "video_auc", "far")
 
 
 def show_versions(snapshot: Snapshot) -> None:
@@ -69,7 +64,7 @@ def show_difference(changes: Difference) -> None:
         for each in sentences
     ]
     if rows:
-        st.container().dataframe(pd.DataFrame(rows), hide_index=True)
+        st.dataframe(pd.DataFrame(rows), hide_index=True)
     else:
         st.caption("They hold the same sentences.")
 
@@ -95,9 +90,11 @@ def _side_by_side(snapshot: Snapshot, versions: dict[str, Dictionary]) -> None:
 
 
 def _figures(metrics: Metrics) -> dict[str, str]:
-    def figure(name: str) -> str:
-        value, interval = getattr(metrics, name), metrics.intervals.get(name)
-        spread = f" ({interval[0]:.2f}–{interval[1]:.2f})" if interval else ""
-        return "–" if value is None else f"{value:.3f}{spread}"
-
-    return {title: figure(name) for name, title in _FIGURES.items()}
+    """Those that the dataset's truth allows."""
+    figures = {}
+    for name in _FIGURES:
+        if (value := getattr(metrics, name)) is not None:
+            interval = metrics.intervals.get(name)
+            spread = f" ({interval[0]:.0%} to {interval[1]:.0%})" if interval else ""
+            figures[metric_title(name)] = f"{value:.1%}{spread}"
+    return figures

@@ -34,19 +34,26 @@ _BINS, _PER_PAGE, _PAGES = 50, 6, 10
 
 def show() -> None:
     snapshot = library()
-    st.header("Pseudo labels")
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        st.header("Pseudo labels", width="content")
+        st.caption(
+            "A video's label does not say when something happens, so training takes the moments "
+            "that match a prompt well for abnormal. Your verdict on a moment overrules that.",
+            width="stretch",
+        )
     if not snapshot.videos:
         ask_for_footage("see which of its moments training would take for abnormal")
         return
-    st.caption(
-        "A video's label does not say when something happens, so training takes the moments that "
-        "match a prompt well for abnormal. Your verdict on a moment overrules that."
-    )
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         labels = _choose_labels(snapshot)
         if labels is None:
             return
         threshold = _choose_threshold(labels)
+    if threshold >= labels.anomaly_vector.max():
+        st.warning(
+            "No moment passes this threshold, so training would take none for abnormal. That "
+            "happens when most moments match well, as in short clips. Try a fixed one."
+        )
     marks = labels.marks(workspace())
     chart, figures = st.columns([3, 2], gap="medium")
     with chart:
@@ -151,7 +158,11 @@ def _figures(labels: PseudoLabels, marks: Array, threshold: float) -> None:
             st.metric(title, value)
     st.caption(
         f"{counted(len(marks), 'moment')} in {counted(len(labels.videos), 'abnormal video')}. "
-        f"Precision and recall count only those that you have marked: {np.isfinite(marks).sum():,}."
+        + (
+            f"Precision and recall are from the {marked:,} that you have marked."
+            if (marked := np.isfinite(marks).sum())
+            else "Mark some to see precision and recall."
+        )
     )
 
 
@@ -183,7 +194,7 @@ def _side(rows: list[Row], above: bool) -> None:
     st.subheader("Just above: taken for abnormal" if above else "Just below: taken for normal")
     if not rows:
         st.caption("No more moments lie on this side of the threshold.")
-    for key, row in cells(rows, "above" if above else "below", min_width=170):
+    for key, row in cells(rows, "above" if above else "below", columns=3, min_width=140):
         frame = (row.start_frame + row.end_frame) // 2
         show_moment(key, row.video, frame, row.start_s, note=f"{row.match:.2f} · {row.prompt}")
         with st.container(horizontal=True, gap="xsmall"):

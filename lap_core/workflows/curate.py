@@ -34,7 +34,7 @@ class Verdict(StrEnum):
 @dataclass(frozen=True)
 class Health:
     prompt: Prompt
-    wins: float  # its share of the rows that are flagged or match a prompt
+    wins: float  # its share of the rows that match any prompt
     auc: float | None  # how well its best match tells abnormal videos from normal ones
     on_normal: float | None  # the share of normal videos in which it matches
     duplicates: list[str]
@@ -68,11 +68,12 @@ def prompt_health(
     if not videos:
         return []
     wins, rows = np.zeros(len(dictionary.prompts)), []
+    naming: set[str] = set()
     for video in videos:
         psi = scorer.psi(video, str(scorer.psi_stream(video))).values.astype(np.float32)
+        wins += np.bincount(psi.argmax(axis=1), psi.max(axis=1) > _MATCH, len(wins))
         # Motion can raise an event that no prompt matches well, and a prompt still names it.
-        stands_out = (psi.max(axis=1) > _MATCH) | (scorer.timeline(video).values > scorer.threshold)
-        wins += np.bincount(psi.argmax(axis=1), stands_out, len(wins))
+        naming |= {event.prompt for event in scorer.score(video).events(scorer.threshold)}
         rows.append(psi.max(axis=0))
     peaks = np.stack(rows)  # (videos, P)
     labelled = np.array([video.label is not None for video in videos])
@@ -89,7 +90,7 @@ def prompt_health(
             float((best[kind] > _MATCH).mean()) if kind.any() else None
             for kind in (normal, labelled & ~normal)
         )
-        if best.max() <= _MATCH and not wins[column]:
+        if best.max() <= _MATCH and prompt.text not in naming:
             verdict = Verdict.NEVER_MATCHES
         elif _is_noisy(on_normal or 0, on_abnormal or 0, auc or 0):
             verdict = Verdict.FIRES_ON_NORMAL
@@ -127,7 +128,10 @@ def suggest_prompts(
     alike = vectors @ vectors.T > _SAME_COSINE
     owners = np.array([video.id for _, video, *_ in sources])
     support = np.array([len(set(owners[each])) for each in alike])
-    worth = support / (1 + _normal_support(workspace, captioned, vectors)) ** 2
+    normal = [video for video in captioned if video.label == NORMAL]
+    on_normal = _rows_like(workspace, normal, vectors)
+    is_telling = support / len(abnormal) > 2 * on_normal / max(len(normal), 1)
+    worth = is_telling * support / (1 + on_normal) ** 2
     suggestions: list[Suggestion] = []
     while len(suggestions) < limit and worth[best := int(worth.argmax())] > 0:
         suggestions.append(Suggestion(*sources[best], int(support[best])))
@@ -171,9 +175,9 @@ def _stride(count: int, limit: int) -> int:
     return max(1, math.ceil(count / limit))
 
 
-def _normal_support(workspace: Workspace, videos: Sequence[Video], vectors: Array) -> Array:
-    normal = [video for video in videos if video.label == NORMAL]
-    if not normal:
+def _rows_like(workspace: Workspace, videos: Sequence[Video], vectors: Array) -> Array:
+    """Per vector, how many of a sample of these videos' captions say the same."""
+    if not videos:
         return np.zeros(len(vectors))
-    sample = unit(sample_rows(workspace.root, normal, "text", _CANDIDATES))
+    sample = unit(sample_rows(workspace.root, videos, "text", _CANDIDATES))
     return np.asarray((vectors @ sample.T > _SAME_COSINE).sum(axis=1))

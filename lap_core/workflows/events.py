@@ -19,7 +19,7 @@ from lap_core.workspace.marks import MarkChange, change_marks, replacing
 from lap_core.workspace.tables import Video
 from lap_core.workspace.timelines import Timelines
 
-_ALIKE_COSINE = 0.93
+_ALIKE_COSINE = 0.9  # on real footage, 99 in 100 pairs from different cameras stay below 0.88
 
 
 class State(StrEnum):
