@@ -19,11 +19,14 @@ from lap_core.workspace import Workspace
 from lap_core.workspace.derived import fingerprint, recall, remember
 from lap_core.workspace.dictionaries import current_dictionary, save_dictionary
 from lap_core.workspace.models import find_model
+from lap_core.workspace.snapshot import Snapshot, Snapshots
 from lap_core.workspace.tables import Dataset, Json, Video
 from lap_core.workspace.timelines import Timelines
 from lap_core.workspace.videos import list_videos
 
 _SPARKLINE_POINTS = 48
+
+_snapshots = lru_cache(maxsize=1)(Snapshots)
 
 
 @dataclass(frozen=True)
@@ -79,13 +82,13 @@ def rank(
 
 
 def ranked_library(workspace: Workspace) -> list[Summary]:
-    """`rank` on every video. Until something is written, asking again costs nothing."""
-    return _ranked_at(workspace, workspace.revision())
+    """`rank` on every video. Asking again costs next to nothing, also after a mark."""
+    return _ranked(workspace, _snapshots(workspace).latest(), current_dictionary(workspace).version)
 
 
 @lru_cache(maxsize=1)
-def _ranked_at(workspace: Workspace, _revision: int) -> list[Summary]:
-    return rank(workspace, list_videos(workspace))
+def _ranked(workspace: Workspace, snapshot: Snapshot, _dictionary_version: str) -> list[Summary]:
+    return rank(workspace, snapshot.videos)
 
 
 def explain(workspace: Workspace, video: Video, psi_stream: str | None = None) -> Explanation:
