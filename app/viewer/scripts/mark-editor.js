@@ -19,6 +19,7 @@ export class MarkEditor {
     this.note.onkeydown = (event) => {
       if (["Enter", "Escape"].includes(event.key) && !event.isComposing) this.note.blur();
     };
+    this.$(".mark-alert").onclick = () => annotator.marks.dismissNews();
     const reviewed = this.$(".reviewed");
     reviewed.onchange = () => (annotator.marks.setReviewed(reviewed.checked), reviewed.blur());
   }

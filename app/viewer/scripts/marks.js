@@ -84,6 +84,11 @@ export class Marks {
   undo() { return this.#travel(this.#past, this.#future); }
   redo() { return this.#travel(this.#future, this.#past); }
 
+  dismissNews() {
+    this.#news = null;
+    this.onChange();
+  }
+
   refresh() {
     // If the server is away, the next edit will say so.
     this.#inTurn(() => this.#fetchLatest()).then(() => this.onChange(), () => {});

@@ -110,7 +110,7 @@ class Viewer {
   #showMarks() {
     if (!this.review) return;
     this.panel.showVerdicts(this.marks);
-    if (this.#truth === this.marks.truth) this.timeline.redraw();
+    if (JSON.stringify(this.#truth) === JSON.stringify(this.marks.truth)) this.timeline.redraw();
     else this.#layOut(true);
   }
 
