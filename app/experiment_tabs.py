@@ -36,7 +36,8 @@ _DEFAULT_SEEDS, _DEFAULT_CATEGORIES = 3, 3
 def show_experiment(design: str, dataset: Dataset) -> None:
     st.markdown(_QUESTIONS[design])
     _start(design, dataset)
-    if kept := kept_experiments(workspace(), design, dataset.id):
+    dataset_id = None if design == "cross-dataset" else dataset.id  # that one chooses its own
+    if kept := kept_experiments(workspace(), design, dataset_id):
         job = _choose_run(kept)
         for stem, table in tables_of(workspace(), job).items():
             _show_table(stem, table)

@@ -65,7 +65,8 @@ def _show_cards(jobs: Sequence[Job], live: Callable[[Job], None] | None) -> None
 
 
 def _show_active(job: Job, live: Callable[[Job], None] | None) -> None:
-    parts = [job.title, "waiting" if job.state == State.QUEUED else job.stage or "starting"]
+    stage = "waiting" if job.state == State.QUEUED else job.stage
+    parts = [job.title] if job.title.startswith(stage) else [job.title, stage]
     if job.state == State.RUNNING and job.seconds_left is not None:
         parts.append(f"{clock_time(job.seconds_left)} left")
     with st.container(border=True):

@@ -8,7 +8,7 @@ import streamlit as st
 from lap_core.evaluation.tables import Table
 from lap_core.workspace.tables import Json
 
-from .charts import GREY, ORANGE, TEAL, chart_text, show_chart
+from .charts import GREY, TEAL, chart_text, show_chart
 from .common import plain
 
 Curves = Mapping[str, Sequence[float]]
@@ -19,6 +19,7 @@ _LOSSES = {
     "PAL": "Loss on pseudo labels (PAL)",
     "Marks": "Loss on your marks",
 }
+_AROUND_CHANCE = [[0, "#f59f6c"], [0.5, "#eef2f5"], [1, "#4cc3cd"]]  # all light, for dark text
 _PERCENT = {"tickformat": ".0%", "range": [-0.01, 1.02]}
 
 
@@ -77,8 +78,8 @@ def show_matrix(table: Table, metric: str) -> None:
         x=[chart_text(name) for name in targets],
         y=[chart_text(name) for name in sources],
         texttemplate="%{text}",
-        textfont={"size": 16},
-        colorscale=[[0, ORANGE], [0.5, "#eef2f5"], [1, TEAL]],
+        textfont={"size": 16, "color": "#17212b"},
+        colorscale=_AROUND_CHANCE,
         zmin=0,
         zmax=1,
         xgap=3,
@@ -102,4 +103,5 @@ def _against_threshold(diagnosis: Json, x: str, y: str) -> go.Figure:
         line_color=TEAL,
         hovertemplate="Above %{customdata:.2f}: %{x:.1%}, %{y:.1%}<extra></extra>",
     )
-    return go.Figure(line, {"xaxis": _PERCENT, "yaxis": _PERCENT})
+    margin = {"l": 0, "r": 20, "t": 8, "b": 0}  # room for the last tick
+    return go.Figure(line, {"xaxis": _PERCENT, "yaxis": _PERCENT, "margin": margin})

@@ -9,7 +9,7 @@ from lap_core.errors import LapError
 from lap_core.jobs.kinds import Kind, evaluation_order
 from lap_core.jobs.results import latest_evaluations, result_of
 from lap_core.wording import clock_time, counted
-from lap_core.workflows.teaching import material_of
+from lap_core.workflows.teaching import Material, material_of
 from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.models import list_models
 from lap_core.workspace.tables import Dataset, Job, Json, Model
@@ -42,7 +42,8 @@ def show() -> None:
 
 
 def _evaluation(dataset: Dataset) -> None:
-    if not (test_videos := material_of(workspace(), dataset.name).test_videos):
+    material = material_of(workspace(), dataset.name)
+    if not (test_videos := material.test_videos):
         st.info("This dataset has no test videos. Label some, and put them in the test split.")
         st.button("Go to the library", type="primary", on_click=go_to, args=("library",))
         return
@@ -58,6 +59,7 @@ def _evaluation(dataset: Dataset) -> None:
         result = result_of(workspace(), job)
         st.space("stretch")
         export_menu.for_evaluation(result)
+    _changes(result, material)
     _figures(result)
     _circumstances(job, result)
     _charts(result)
@@ -74,6 +76,15 @@ def _choose_model(dataset: Dataset) -> Model | None:
 
     key = f"scored-by-{dataset.id}-{in_use}"
     return models.get(st.selectbox("Scored by", ids, ids.index(in_use), title, key, width=280))
+
+
+def _changes(result: Json, material: Material) -> None:
+    changed = {
+        "prompts": result["dictionary_version"] != current_dictionary(workspace()).version,
+        "test labels": result["truth_version"] != material.truth_version,
+    }
+    if what := " and the ".join(name for name, has_changed in changed.items() if has_changed):
+        st.warning(f"The {what} have changed since this evaluation.", icon=":material/update:")
 
 
 def _figures(result: Json) -> None:
@@ -99,8 +110,6 @@ def _circumstances(job: Job, result: Json) -> None:
         *result["notes"],
     ]
     st.caption(plain(" ".join(facts)))
-    if result["dictionary_version"] != current_dictionary(workspace()).version:
-        st.warning("The prompts have changed since this evaluation.", icon=":material/update:")
 
 
 def _charts(result: Json) -> None:

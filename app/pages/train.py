@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
 from lap_core.jobs.kinds import Kind
@@ -116,9 +117,11 @@ def _runs(dataset: Dataset, models: Sequence[Model]) -> None:
             **(_set_up(model) if model else {}),
         }
 
+    rows = pd.DataFrame([*map(row, models), row(None)])
     st.subheader("Runs")
     st.container(key="runs").dataframe(
-        [*map(row, models), row(None)],
+        rows.dropna(axis="columns", how="all"),
+        hide_index=True,
         column_config={
             name: st.column_config.NumberColumn(title, help=meaning, format="%.1f%%")
             for name, (title, meaning) in METRICS.items()

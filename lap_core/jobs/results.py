@@ -23,12 +23,12 @@ def latest_evaluations(workspace: Workspace, dataset_id: int) -> dict[int | None
     }
 
 
-def kept_experiments(workspace: Workspace, design: str, dataset_id: int) -> list[Job]:
-    """Newest first."""
+def kept_experiments(workspace: Workspace, design: str, dataset_id: int | None) -> list[Job]:
+    """Newest first; those of one dataset, or with None of any."""
     return [
         job
         for job in reversed(_finished(workspace, Kind.EXPERIMENT))
-        if job.arguments["design"] == design and dataset_id in job.arguments["dataset_ids"]
+        if job.arguments["design"] == design and dataset_id in (None, *job.arguments["dataset_ids"])
     ]
 
 

@@ -84,6 +84,8 @@ def _train(
     name = name or next_model_name(workspace, dataset.name)
     model = lap_core.train(workspace, dataset.name, name, **options, progress=progress)
     if material_of(workspace, dataset.name).test_videos:
+        if model.card["blended"]:  # the prompts can score these videos, and are the mark to beat
+            kinds.evaluation_order(dataset, None).place(workspace)
         kinds.evaluation_order(dataset, model).place(workspace)
     if not then_use:
         return f"Trained '{name}'."
@@ -98,8 +100,10 @@ def _evaluate(
 ) -> str:
     dataset = get_dataset(workspace, dataset_id)
     model = find_model(workspace, model_id).name if model_id else None
+    truth_version = material_of(workspace, dataset.name).truth_version
     evaluation = lap_core.evaluate(workspace, dataset.name, model=model, progress=progress)
-    progress.show(evaluation.to_json() | {"notes": evaluation.notes()})
+    about = {"notes": evaluation.notes(), "truth_version": truth_version}
+    progress.show(evaluation.to_json() | about)
     return f"Evaluated {counted(evaluation.metrics.videos, 'test video')}."
 
 

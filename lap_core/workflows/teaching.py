@@ -30,6 +30,7 @@ class Material:
     uncaptioned_videos: int  # of those that teach
     open_categories: list[str]  # that open-set can leave out, most tested first
     data_versions: tuple[str, str]  # with and without captions
+    truth_version: str  # of the test split
 
     @property
     def lacks(self) -> list[str]:
@@ -89,6 +90,10 @@ def data_version(videos: Sequence[Video], *, with_captions: bool = True) -> str:
     return fingerprint([(video.path, said(video), video.frames, files(video)) for video in videos])
 
 
+def _truth(video: Video) -> tuple[object, ...]:
+    return video.id, video.label, video.events, video.marks if video.reviewed else None
+
+
 @lru_cache(maxsize=16)
 def _material_at(workspace: Workspace, dataset: str, _revision: int) -> Material:
     videos = list_videos(workspace, dataset)
@@ -108,4 +113,5 @@ def _material_at(workspace: Workspace, dataset: str, _revision: int) -> Material
         uncaptioned_videos=sum(not (v.captions or "text" in v.streams) for v in teaching),
         open_categories=[name for name, _ in in_both.most_common()] if len(trained) > 1 else [],
         data_versions=(data_version(teaching), data_version(teaching, with_captions=False)),
+        truth_version=fingerprint(sorted(map(_truth, tested))),
     )

@@ -113,6 +113,32 @@ def test_labels_are_edited_in_place_and_in_bulk(page, server, workspace, tmp_pat
     table.expect_rows(1)
 
 
+def test_the_later_of_two_editors_is_told(page, server, workspace, tmp_path):
+    [video] = lap_core.add(workspace, [write_numbered(tmp_path / "door.mp4", 20)], "site").videos
+    page.goto(server.url())
+    table = Table(page)
+    table.expect_rows(1)
+    wait_until_idle(page)
+    edit_videos(workspace, {video.id: {"label": "Fire"}})
+    table.edit(0, "Label", "Smoke")
+    expect(page.get_by_text("was just changed elsewhere")).to_be_visible()
+    assert list_videos(workspace)[0].label == "Fire"
+
+
+def test_a_video_is_renamed_and_removed_but_its_file_stays(page, server, workspace, tmp_path):
+    lap_core.add(workspace, [file := write_numbered(tmp_path / "door.mp4", 20)], "site")
+    page.goto(server.url())
+    table = Table(page)
+    table.choose(table.row_of("door"))
+    page.get_by_role("button", name="Rename").click()
+    type_into(page, "New name", "gate")
+    table.row_of("gate")
+    page.get_by_role("button", name="Remove").click()
+    page.get_by_role("button", name="Yes, remove").click()
+    expect(page.get_by_text("Find what matters")).to_be_visible()
+    assert (list_videos(workspace), file.exists()) == ([], True)
+
+
 def test_markdown_and_html_stay_text(page, server, workspace, tmp_path):
     def expect_as_text(locator):
         expect(locator).to_contain_text(re.compile("\u2060?".join(map(re.escape, MARKUP))))
@@ -144,3 +170,8 @@ class TestDemo:
         expect(jobs).to_contain_text("Making the synthetic demo")
         expect(jobs.get_by_role("button", name="Cancel")).to_be_visible()
         expect(Table(page).grid.locator("tbody tr").nth(1)).to_be_attached()
+
+    def test_its_link_waits_in_review_and_then_opens_the_top_video(self, page, server):
+        page.goto(server.link)
+        expect(page.get_by_text("Looking for the first event")).to_be_visible()
+        expect(page).to_have_url(re.compile(r"/review\?video=\d+&t="))

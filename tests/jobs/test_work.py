@@ -1,0 +1,107 @@
+import pytest
+
+import lap_core
+from lap_core.detection.recipe import BUILT_IN
+from lap_core.errors import LapError
+from lap_core.jobs import kinds, queue, work
+from lap_core.jobs.kinds import Kind
+from lap_core.jobs.queue import Lane, State
+from lap_core.jobs.results import kept_experiments, latest_evaluations, result_of, tables_of
+from lap_core.jobs.worker import run_next
+from lap_core.workflows.add import AddReport
+from lap_core.workflows.manage import remove_dataset, rename_dataset, rename_model
+from lap_core.workspace.models import list_models
+from lap_core.workspace.videos import list_datasets
+from tests.generated import QUICK, write_dataset, write_footage
+
+
+@pytest.fixture
+def site(workspace, tmp_path):
+    lap_core.add(workspace, [write_dataset(tmp_path / "site")], "site")
+    return list_datasets(workspace)[0]
+
+
+@pytest.fixture
+def quick_recipes(monkeypatch):
+    for name, recipe in BUILT_IN.items():
+        monkeypatch.setitem(BUILT_IN, name, recipe.with_settings(**QUICK))
+
+
+def drain(workspace):
+    while any(run_next(workspace, lane) for lane in Lane):
+        pass
+    return queue.visible_jobs(workspace)
+
+
+def test_a_trained_model_ranks_its_dataset_and_is_evaluated(workspace, site):
+    kinds.training_order(site, settings=QUICK).place(workspace)
+    training, _, evaluation = drain(workspace)
+
+    [model] = list_models(workspace)
+    assert (model.name, list_datasets(workspace)[0].model_id) == ("site-1", model.id)
+    assert result_of(workspace, training) == {"curves": model.card["curves"]}
+    expected = lap_core.evaluate(workspace, "site", model="site-1").metrics.auc
+    assert result_of(workspace, evaluation)["auc"] == expected
+
+
+def test_results_outlast_dismissing_and_renaming(workspace, site):
+    kinds.training_order(site, "first", settings=QUICK, then_use=False).place(workspace)
+    queue.dismiss(workspace, *(job.id for job in drain(workspace)))
+    rename_model(workspace, "first", "best")
+    rename_dataset(workspace, "site", "depot")
+
+    assert queue.visible_jobs(workspace) == []
+    assert list(latest_evaluations(workspace, site.id)) == [None, list_models(workspace)[0].id]
+    assert list_datasets(workspace)[0].model_id is None
+
+
+def test_an_experiment_has_its_own_lane_and_keeps_its_table(workspace, site, quick_recipes):
+    kinds.caption_order(site, 1).place(workspace)
+    kinds.experiment_order("open-set", [site], 1, categories=["Fall"]).place(workspace)
+    run_next(workspace, Lane.EXPERIMENTS)
+
+    assert [job.state for job in queue.visible_jobs(workspace)] == [State.QUEUED, State.DONE]
+    [job] = kept_experiments(workspace, "open-set", site.id)
+    rows = tables_of(workspace, job)["open-set"].rows
+    assert [row.labels["Left out"] for row in rows] == ["nothing", "Fall"]
+
+
+def test_captions_are_written_by_a_job(workspace, tmp_path, captioned):
+    lap_core.add(workspace, [write_footage(tmp_path / "site")], "site")
+    kinds.caption_order(list_datasets(workspace)[0], 1).place(workspace)
+
+    assert drain(workspace)[0].outcome == "Wrote 4 captions for 4 videos."
+
+
+def test_a_bad_order_is_refused_at_once_and_a_removed_dataset_is_named(workspace, site):
+    with pytest.raises(LapError, match="steps"):
+        kinds.training_order(site, settings={"steps": 0})
+    kinds.evaluation_order(site, None).place(workspace)
+    remove_dataset(workspace, "site")
+
+    [job] = drain(workspace)
+    assert (job.state, "removed" in job.outcome) == (State.FAILED, True)
+
+
+def test_the_demo_fills_every_page_once_even_without_a_captioner(
+    workspace, tmp_path, monkeypatch, quick_recipes
+):
+    def add_two_sites(workspace, _):
+        reports = (lap_core.add(workspace, [write_dataset(tmp_path / n)], n) for n in "ab")
+        return AddReport([video for report in reports for video in report.videos])
+
+    def refuse(*_, **__):
+        raise LapError("Cannot download the captioner.")
+
+    monkeypatch.setattr(work, "add_synthetic_demo", add_two_sites)
+    monkeypatch.setattr(lap_core, "caption", refuse)
+    kinds.demo_order(real=False).place(workspace, once=True)
+    jobs = drain(workspace)
+    kinds.demo_order(real=False).place(workspace, once=True)
+
+    assert len(queue.visible_jobs(workspace)) == len(jobs)
+    assert {job.kind for job in jobs if job.state != State.DONE} == {Kind.CAPTION}
+    for dataset in list_datasets(workspace):
+        assert len(latest_evaluations(workspace, dataset.id)) == 2
+        assert kept_experiments(workspace, "open-set", dataset.id)
+        assert kept_experiments(workspace, "cross-dataset", dataset.id)
