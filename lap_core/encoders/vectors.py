@@ -2,6 +2,7 @@
 
 import hashlib
 import sqlite3
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -12,6 +13,8 @@ from lap_core.progress import Progress
 from lap_core.timeline import Array
 
 _BATCH = 32
+# Two pages can ask at once, and transformers fails when two threads import it together.
+_loading = threading.Lock()
 
 
 def unit(vectors: Array) -> Array:
@@ -46,7 +49,8 @@ def cached_embeddings(
 
         # Sentences of like length share a batch, so that little of it is padding.
         if missing := sorted((sentence for sentence in keys if not look_up(sentence)), key=len):
-            embed = load_model()
+            with _loading:
+                embed = load_model()
             progress.begin(f"Embedding {len(missing):,} sentences (once)", len(missing))
             for start in range(0, len(missing), _BATCH):
                 batch = missing[start : start + _BATCH]
