@@ -57,8 +57,9 @@ def show_queue(queue: Queue) -> None:
     with left:
         _current_event(queue)
         _verdict_buttons(queue, alike)
-        _look_alikes(queue.current, alike)
     with right:
+        with st.container():  # so that the table keeps its place, and is not built anew
+            _look_alikes(queue.current, alike)
         _upcoming(queue)
 
 
@@ -123,7 +124,7 @@ def _look_alikes(current: LibraryEvent, alike: Sequence[LibraryEvent]) -> None:
         if pages > 1:
             page = st.pagination(pages, max_visible_pages=3, key=f"alike-{_peak(current)}-{pages}")
     shown = alike[(page - 1) * _ALIKE_PER_PAGE : page * _ALIKE_PER_PAGE]
-    for key, each in cells(shown, "look-alikes", columns=_ALIKE_PER_PAGE, min_width=100):
+    for key, each in cells(shown, "look-alikes", columns=_ALIKE_PER_PAGE, min_width=90):
         show_moment(key, each.video, each.event.peak_frame, each.event.start_s)
 
 
@@ -157,13 +158,19 @@ def _upcoming(queue: Queue) -> None:
             "state": column.TextColumn("State", width=80),
             "reason": column.ButtonColumn(
                 "Up next",
+                width=180,
                 type="tertiary",
                 alignment="left",
                 on_click=bring_up,
                 key="events-bring-up",
             ),
             "video": column.ButtonColumn(
-                "Video", type="tertiary", alignment="left", on_click=review, key="events-review"
+                "Video",
+                width=110,
+                type="tertiary",
+                alignment="left",
+                on_click=review,
+                key="events-review",
             ),
         },
     )

@@ -14,7 +14,7 @@ from lap_core.wording import counted
 from lap_core.workflows.curate import Health, Suggestion, Verdict, prompt_health, suggest_prompts
 from lap_core.workspace.snapshot import Snapshot
 
-from .common import plain, workspace
+from .common import workspace
 from .live_library import choose_dataset
 from .moments import cells, show_moment
 from .prompt_draft import Draft
@@ -85,13 +85,12 @@ def show_suggestions(draft: Draft, snapshot: Snapshot) -> None:
     for key, each in cells(suggestions, "suggestions", columns=4, min_width=200):
         category = next(iter(categories(each.video.label)), UNCATEGORISED)
         sentence = Sentence(each.text, category)
-        note = f"{category} · like captions of {counted(each.videos, 'abnormal video')}"
+        note = f"{category} · in {counted(each.videos, 'abnormal video')}"
         show_moment(key, each.video, each.frame, each.start_s, note=note)
         with st.container(horizontal=True, gap="xsmall"):
             st.button(
                 "Added" if sentence.key in present else "Add",
                 key=f"add-{key}",
-                help=plain(each.text),
                 disabled=sentence.key in present,
                 on_click=draft.put,
                 args=([sentence],),

@@ -39,7 +39,7 @@ def show_editor(draft: Draft) -> None:
         placeholder="",
         column_config={
             "on": column.CheckboxColumn(
-                "On", width=40, default=True, help="A prompt that is off is kept, but not used."
+                "On", width=55, default=True, help="A prompt that is off is kept, but not used."
             ),
             "text": column.TextColumn("Sentence", max_chars=MAX_SENTENCE_CHARACTERS),
             "category": column.TextColumn("Category", width=110, default=UNCATEGORISED),
