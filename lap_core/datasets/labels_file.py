@@ -74,7 +74,7 @@ def merge_rows(rows: list[LabelRow], path: Path) -> Annotation:
             raise LapError(f"{path}, line {row.line}, video '{row.video}': {error}.") from error
         events = [*(merged.events or []), *(row.annotation.events or [])]
         marks = [*(merged.marks or []), *(row.annotation.marks or [])]
-        merged = Annotation(label, events=events, marks=marks or None).over(
+        merged = Annotation(label, events=events or None, marks=marks or None).over(
             row.annotation.over(merged)
         )
     return merged
@@ -165,7 +165,9 @@ def _annotation(label: str | None, cells: dict[str, str]) -> Annotation:
         raise LapError("fps and frames must be above 0")
     split, start_time = read("split", _split), read("start_time", parse_start_time)
     scene, reviewed = read("scene", str), read("reviewed", _yes_or_no)
-    return Annotation(label, split, scene, start_time, fps, frames, events, marks, reviewed)
+    # A file without event columns says nothing about events, so it erases none from before.
+    stated = events if _EVENT_COLUMNS & cells.keys() else None
+    return Annotation(label, split, scene, start_time, fps, frames, stated, marks, reviewed)
 
 
 def _whole_number(text: str) -> int:

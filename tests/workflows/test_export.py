@@ -157,3 +157,12 @@ def test_a_report_stands_alone_and_runs_nothing(site, tmp_path, subject, expecte
     assert expected in html
     assert "<script" not in html
     assert html.count(" src=") == html.count(' src="data:') > 1
+
+
+def test_labels_without_event_columns_leave_the_truth_alone(workspace, site):
+    truth = named(workspace, "=gate").events
+    (site / "labels.csv").write_text("video,label\n=gate,Fire+Fall\n")
+
+    add(workspace, [site], "site")
+
+    assert named(workspace, "=gate").events == truth != []
