@@ -1,7 +1,4 @@
-"""`lap experiment` with the default dictionary: means over five seeds, and two for the ablation.
-
-Open-set and cross-dataset use the recipe `default`. The ablation uses `paper`, on `ucf-crime`.
-"""
+"""`lap experiment` with the recipe `default` and the default dictionary: means over five seeds."""
 
 from statistics import fmean
 
@@ -13,8 +10,8 @@ from lap_core.evaluation.tables import Row
 def measure() -> Figures:
     workspace = workspace_with("ucf-crime", "xd-violence-test", "fights", "ucf-20")
 
-    def rows(kind: str, *datasets: str, seeds: int = SEEDS) -> list[Row]:
-        report = lap_core.experiment(workspace, kind, datasets, seeds=seeds, prompts="default")
+    def rows(kind: str, *datasets: str) -> list[Row]:
+        report = lap_core.experiment(workspace, kind, datasets, seeds=SEEDS, prompts="default")
         return report.tables[kind].rows
 
     figures = {}
@@ -27,8 +24,6 @@ def measure() -> Figures:
         row = rows("cross-dataset", source, target)[-1]
         for name in ("auc", "ap"):
             figures[f"{source} → {target} ({row.labels['Streams']}): {name}"] = _mean(row, name)
-    for row in rows("ablation", "ucf-crime", seeds=2):
-        figures[f"ablation, {row.labels['Variant']}: auc"] = _mean(row, "auc")
     return figures
 
 
