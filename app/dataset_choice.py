@@ -16,18 +16,31 @@ def header_with_dataset(title: str) -> Dataset | None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header(title, width="stretch")
         if datasets:
-            name = st.selectbox(
-                "Dataset",
-                datasets,
-                label_visibility="collapsed",
-                icon=":material/folder:",
-                width=260,
-                key="dataset",
-                bind="query-params",
-                persist_state="session",
-            )
-            return datasets[name]
+            return datasets[_choose(list(datasets))]
     st.info(f"There is nothing to {title.lower()} on yet. Add footage first.")
     st.button("Go to the library", type="primary", on_click=go_to, args=("library",))
     show_jobs(ADDING, watch=lambda: bool(list_datasets(workspace())))
     return None
+
+
+def _choose(names: list[str]) -> str:
+    """The address holds the choice through a reload, and the session from page to page."""
+
+    def keep() -> None:
+        st.query_params["dataset"] = st.session_state["dataset-box"]
+
+    wanted = st.query_params.get("dataset") or st.session_state.get("last-dataset", "")
+    name = wanted if wanted in names else names[0]
+    st.session_state["dataset-box"] = st.session_state["last-dataset"] = name
+    if st.query_params.get("dataset") != name:
+        st.query_params["dataset"] = name
+    st.selectbox(
+        "Dataset",
+        names,
+        key="dataset-box",
+        on_change=keep,
+        label_visibility="collapsed",
+        icon=":material/folder:",
+        width=260,
+    )
+    return name

@@ -36,20 +36,19 @@ def show_jobs(
     The whole page reruns when a job of these kinds comes or goes, or what `watch` returns changes.
     """
 
-    def active(jobs: Sequence[Job]) -> list[int]:
-        return [job.id for job in jobs if job.state in ACTIVE and job.kind in kinds]
+    def situation(jobs: Sequence[Job]) -> tuple[bool, list[int], object]:
+        active = [job for job in jobs if job.state in ACTIVE]
+        return bool(active), [job.id for job in active if job.kind in kinds], watch()
 
     def cards() -> None:
         jobs = queue.visible_jobs(workspace())
-        is_idle = not any(job.state in ACTIVE for job in jobs)
-        if (active(jobs), watch(), is_idle) != drawn_for:
+        if is_awake and situation(jobs) != drawn_for:
             st.rerun()
         _show_cards([job for job in jobs if job.kind in kinds], live)
 
     # Any job keeps the cards awake, since it may queue one of these kinds when it ends.
-    was_idle = not is_busy()
-    drawn_for = active(queue.visible_jobs(workspace())), watch(), was_idle
-    st.fragment(cards, run_every=None if was_idle else _REFRESH_S)()
+    is_awake, *_ = drawn_for = situation(queue.visible_jobs(workspace()))
+    st.fragment(cards, run_every=_REFRESH_S if is_awake else None)()
 
 
 def _show_cards(jobs: Sequence[Job], live: Callable[[Job], None] | None) -> None:

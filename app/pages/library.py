@@ -157,7 +157,7 @@ def _videos(is_adding: bool) -> list[Video]:
     return videos
 
 
-def _filter(summaries: Sequence[Summary]) -> list[Summary]:
+def _filter(summaries: Sequence[Summary]) -> Sequence[Summary]:
     videos = [summary.video for summary in summaries]
 
     def choose(title: str, options: set[str | None]) -> list[str]:
@@ -187,6 +187,8 @@ def _filter(summaries: Sequence[Summary]) -> list[Summary]:
         splits = choose("Split", {TRAIN, TEST} if any(video.split for video in videos) else set())
         cameras = choose("Camera", {video.scene for video in videos})
         days = _choose_days({video.start_time[:10] for video in videos if video.start_time})
+    if not (words or datasets or labels or splits or cameras or days):
+        return summaries
     return [
         summary
         for summary, video in zip(summaries, videos, strict=True)
