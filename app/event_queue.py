@@ -145,7 +145,7 @@ def _upcoming(queue: Queue) -> None:
     if not listed:
         return
     column, frame = st.column_config, pd.DataFrame([_row(each) for each in listed])
-    st.dataframe(
+    st.container(key="upcoming-events").dataframe(
         frame.dropna(axis="columns", how="all"),
         key="events-upcoming",
         hide_index=True,

@@ -25,8 +25,10 @@ _WORST_FIRST = [Verdict.FIRES_ON_NORMAL, Verdict.NEVER_MATCHES, Verdict.USEFUL]
 
 def show_health(draft: Draft, snapshot: Snapshot) -> None:
     def switch() -> None:
-        text = report[st.session_state["health-switch"].row].prompt.text
-        draft.put([replace(s, is_on=not s.is_on) for s in draft.sentences if s.text == text])
+        prompt = report[st.session_state["health-switch"].row].prompt
+        saved = Sentence(prompt.text, prompt.category)  # for one that the draft has deleted
+        sentence = next((each for each in draft.sentences if each.key == saved.key), saved)
+        draft.put([replace(sentence, is_on=prompt.text not in in_use)])
 
     def preview() -> None:
         _open_preview(report[st.session_state["health-preview"].row].prompt.text)
