@@ -95,7 +95,7 @@ def _verdict_buttons(queue: Queue, alike: Sequence[LibraryEvent]) -> None:
         st.button(
             "Dismiss",
             key="events-dismiss",
-            shortcut="N",
+            shortcut="X",
             on_click=_decide,
             args=(queue, [current], False),
         )

@@ -87,7 +87,7 @@ def test_keys_judge_events_and_a_search_becomes_a_prompt(site, page, server, wor
         expect(current).not_to_have_text(before)
         wait_until_idle(page)
 
-    for key, labels in [("n", ["normal"]), ("s", ["normal"]), ("y", ["Fire", "normal"])]:
+    for key, labels in [("x", ["normal"]), ("s", ["normal"]), ("y", ["Fire", "normal"])]:
         press(key)
         assert marked(workspace) == labels
     press("u")

@@ -1,0 +1,109 @@
+"""An analyst's whole loop on the demo, with the real models."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from lap_core import Workspace, list_videos
+from lap_core.jobs.queue import ACTIVE, State, visible_jobs
+from lap_core.workspace.models import list_models
+from tests.app.pages import wait_until_idle
+from tests.app.server import serving, wait_for
+from tests.app.test_train_evaluate import press, set_number
+from tests.app.test_workbench_pages import add_sentence, marked, visit
+
+pytestmark = pytest.mark.slow
+
+SENTENCE = "Bright orange flames rise from a burning car"
+
+
+@pytest.fixture
+def demo(tmp_path):
+    return Workspace(tmp_path / "demo")
+
+
+@pytest.fixture
+def server(demo):
+    with serving(demo.root, "demo") as running:
+        yield running
+
+
+def wait_for_jobs(workspace):
+    """Each job gets the usual patience."""
+    while any(job.state in ACTIVE for job in visible_jobs(workspace)):
+        before = [(job.id, job.state, job.stage) for job in visible_jobs(workspace)]
+        wait_for(
+            lambda seen=before: [(j.id, j.state, j.stage) for j in visible_jobs(workspace)] != seen
+        )
+    assert not [job.outcome for job in visible_jobs(workspace) if job.state != State.DONE]
+
+
+def drawn(page):
+    """The prompts and scores that the viewer has."""
+    expect(page.locator(".viewer[data-video]")).to_be_visible()
+    script = "root => [root.viewer.review.prompts.map(p => p.text), [...root.viewer.review.scores]]"
+    return page.locator(".viewer").evaluate(script)
+
+
+def test_from_the_top_event_to_a_better_model_and_its_export(page, server, demo):
+    page.goto(server.link)
+    wait_for(lambda: list_videos(demo))
+    expect(page.locator(".events .event").first).to_contain_text("fire")
+    wait_for_jobs(demo)
+    page.reload()
+    review, (prompts, scores) = page.url, drawn(page)
+    expect(page.locator(".viewer .caption")).not_to_be_empty()
+
+    for key in ("i", "Shift+ArrowRight", "o"):
+        page.keyboard.press(key)
+    expect(page.locator(".save-state")).to_have_text("Saved")
+    assert marked(demo) == ["Fire"]
+
+    visit(page, "Events")
+    page.locator(".st-key-events-dismiss button").click()
+    wait_for(lambda: marked(demo) == ["Fire", "normal"])
+
+    visit(page, "Prompts")
+    add_sentence(page, SENTENCE)
+    page.locator(".st-key-prompts-save button").click()
+    expect(page.get_by_text(f"with {len(prompts) + 1} prompts")).to_be_visible()
+    page.goto(review)
+    new_prompts, new_scores = drawn(page)
+    assert SENTENCE in new_prompts[:3]
+    assert max(new_scores) > max(scores)
+
+    visit(page, "Pseudo labels")
+    page.locator(".st-key-reject-above-0 button").click()
+    wait_for(lambda: marked(demo).count("normal") == 2)
+
+    visit(page, "Train")
+    expect(page.get_by_text("have changed since")).to_be_visible()
+    models = len(list_models(demo))
+    page.get_by_role("button", name="Settings").click()
+    set_number(page, "Steps", 2_000)  # long enough to reload meanwhile
+    press(page, "Train a model")
+    expect(page.locator(".st-key-jobs")).to_contain_text("Training on")
+    page.reload()
+    expect(page.locator(".st-key-jobs .js-plotly-plot")).to_be_visible()
+    wait_for(lambda: len(list_models(demo)) > models)
+    assert "Marks" in list_models(demo)[0].card["curves"]
+    wait_for_jobs(demo)
+
+    visit(page, "Evaluate")
+    for tab in ("Open-set", "Cross-dataset"):
+        jobs = len(visible_jobs(demo))
+        page.get_by_role("tab", name=tab).click()
+        wait_until_idle(page)
+        set_number(page, "Seeds", 2)
+        press(page, f"Run {tab.lower()}")
+        wait_for(lambda seen=jobs: len(visible_jobs(demo)) > seen)
+        wait_for_jobs(demo)
+        expect(page.get_by_text("over 2 seeds")).to_be_visible()
+
+    visit(page, "Events")
+    page.get_by_role("button", name="Export").click()
+    with page.expect_download() as download:
+        press(page, r"Events \(JSON\)")
+    events = json.loads(download.value.path().read_text("utf-8"))
+    assert {"Fire", "Crash"} <= {event["category"] for event in events}
