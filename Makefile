@@ -5,14 +5,14 @@ INSTALLED := .venv/installed
 .PHONY: demo test test-slow lint bench requirements python-version
 
 demo: $(INSTALLED)
-	@echo "The first run downloads the SigLIP model (0.8 GB) from huggingface.co."
+	@echo "The first run downloads SigLIP (0.8 GB) and a captioner (1.1 GB) from huggingface.co."
 	$(BIN)/lap demo
 
 test: $(INSTALLED)
 	$(BIN)/pytest -m "not slow"
 
 test-slow: $(INSTALLED)
-	@echo "The first run downloads the SigLIP model (0.8 GB) from huggingface.co."
+	@echo "The first run downloads SigLIP (0.8 GB) and a captioner (1.1 GB) from huggingface.co."
 	$(BIN)/pytest -m slow
 
 lint: $(INSTALLED)
