@@ -171,7 +171,9 @@ class TestDemo:
         expect(jobs.get_by_role("button", name="Cancel")).to_be_visible()
         expect(Table(page).grid.locator("tbody tr").nth(1)).to_be_attached()
 
-    def test_its_link_waits_in_review_and_then_opens_the_top_video(self, page, server):
+    def test_its_link_waits_in_review_and_then_opens_the_top_video(self, page, server, workspace):
         page.goto(server.link)
         expect(page.get_by_text("Looking for the first event")).to_be_visible()
+        wait_for(lambda: list_videos(workspace))
+        queue.cancel(workspace, queue.visible_jobs(workspace)[0].id)  # tiny models find no event
         expect(page).to_have_url(re.compile(r"/review\?video=\d+&t="))
