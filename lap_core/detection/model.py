@@ -28,7 +28,7 @@ from lap_core.timeline import Array, Timeline
 FORMAT_VERSION = 1
 _CARD_KEY = "lap-studio"
 _SMOOTHING_S = 0.75
-_PROMPT_WEIGHTS = {"visual": 1.0, "text": 0.25}  # captions lose much of what a picture shows
+_PROMPT_WEIGHTS = {"visual": 1.0, "text": 0.1}  # captions lose much of what a picture shows
 _CLEAR_MATCH = 0.9
 
 

@@ -26,7 +26,7 @@ Curves = dict[str, list[float]]
 
 VALIDATION = "Validation AUC"
 
-TRAINING_VERSION = 3  # raise when results change, so that experiments run again
+TRAINING_VERSION = 4  # raise when results change, so that experiments run again
 
 _REPORT_STEPS = 10
 _AIMING_ROUNDS = 8

@@ -110,7 +110,7 @@ def fit_detector(
         progress=progress,
     )
     scorer = Scorer(root, dictionary, normal=calibration, psi_stream=psi_stream)
-    matches = map(scorer.timeline, enough_of(normal) if blended else [])
+    matches = map(scorer.timeline, normal if blended else [])
     card = Card(
         recipe=recipe,
         seed=seed,

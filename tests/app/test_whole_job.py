@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from lap_core import Workspace, list_videos
+from lap_core import Workspace
 from lap_core.jobs.queue import ACTIVE, State, visible_jobs
 from lap_core.workspace.models import list_models
 from tests.app.pages import wait_until_idle
@@ -30,12 +30,13 @@ def server(demo):
 
 
 def wait_for_jobs(workspace):
-    """Each job gets the usual patience."""
-    while any(job.state in ACTIVE for job in visible_jobs(workspace)):
-        before = [(job.id, job.state, job.stage) for job in visible_jobs(workspace)]
-        wait_for(
-            lambda seen=before: [(j.id, j.state, j.stage) for j in visible_jobs(workspace)] != seen
-        )
+    """Patience starts anew whenever a job moves on."""
+
+    def snapshot():
+        return [(job.state, job.stage, job.fraction) for job in visible_jobs(workspace)]
+
+    while any(state in ACTIVE for state, *_ in (seen := snapshot())):
+        wait_for(lambda seen=seen: snapshot() != seen)
     assert not [job.outcome for job in visible_jobs(workspace) if job.state != State.DONE]
 
 
@@ -48,9 +49,8 @@ def drawn(page):
 
 def test_from_the_top_event_to_a_better_model_and_its_export(page, server, demo):
     page.goto(server.link)
-    wait_for(lambda: list_videos(demo))
-    expect(page.locator(".events .event").first).to_contain_text("fire")
     wait_for_jobs(demo)
+    expect(page.locator(".events .event").first).to_contain_text("fire")
     page.reload()
     review, (prompts, scores) = page.url, drawn(page)
     expect(page.locator(".viewer .caption")).not_to_be_empty()
@@ -91,12 +91,12 @@ def test_from_the_top_event_to_a_better_model_and_its_export(page, server, demo)
     wait_for_jobs(demo)
 
     visit(page, "Evaluate")
-    for tab in ("Open-set", "Cross-dataset"):
+    for tab in ("Open set", "Cross-dataset"):
         jobs = len(visible_jobs(demo))
         page.get_by_role("tab", name=tab).click()
         wait_until_idle(page)
         set_number(page, "Seeds", 2)
-        press(page, f"Run {tab.lower()}")
+        press(page, f"Run {tab.lower().replace(' ', '-')}")
         wait_for(lambda seen=jobs: len(visible_jobs(demo)) > seen)
         wait_for_jobs(demo)
         expect(page.get_by_text("over 2 seeds")).to_be_visible()
