@@ -35,7 +35,7 @@ def wait_for_jobs(workspace):
     def snapshot():
         return [(job.state, job.stage, job.fraction) for job in visible_jobs(workspace)]
 
-    while any(state in ACTIVE for state, *_ in (seen := snapshot())):
+    while (seen := snapshot()) and any(state in ACTIVE for state, *_ in seen):
         wait_for(lambda seen=seen: snapshot() != seen)
     assert not [job.outcome for job in visible_jobs(workspace) if job.state != State.DONE]
 
