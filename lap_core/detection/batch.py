@@ -16,6 +16,7 @@ class Batch:
     abnormal: Tensor  # (B,) labelled abnormal; a video that only has marks is neither
     anomaly_vector: Tensor  # (B, T) c: each row's best match with a prompt
     marks: Tensor  # (B, T) 1 or 0 where an analyst has said so, and NaN elsewhere
+    suspects: Tensor | None = None  # (B, T) where to look for a video's anomaly; None: anywhere
 
     @property
     def normal_rows(self) -> Tensor:

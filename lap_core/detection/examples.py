@@ -67,6 +67,7 @@ class Pool:
         self._normal, self._abnormal = labels == 0, labels == 1
         self._marked_rows = np.flatnonzero(~np.isnan(all_marks))
         self._peaks = np.full((len(examples), _PLACES), -1)
+        self._is_guess = np.zeros(len(examples), bool)
 
     @property
     def has_marks(self) -> bool:
@@ -103,10 +104,12 @@ class Pool:
             places.append(row := int(distances.argmax()))
             distances[max(0, row - _APART_ROWS) : row + _APART_ROWS] = -1
         self._peaks[video] = places
+        self._is_guess[video] = True
 
     def aim(self, video: int, scores: Array) -> None:
         """Centre later windows of a long video on its highest scores."""
         self._peaks[video] = np.resize(np.argsort(-scores, kind="stable")[:_PEAKS], _PLACES)
+        self._is_guess[video] = False
 
     def draw(self, rng: np.random.Generator, per_class: int, length: int) -> Batch:
         """Normal videos, abnormal videos, and windows around marks, which carry no video label."""
@@ -133,6 +136,9 @@ class Pool:
         positions = firsts[:, None] + np.arange(length)
         last = counts[videos, None] - 1
         rows = self._to_device(self.starts[videos, None] + np.minimum(positions, last))
+        # An untrained head would pick a row of noise and learn it by heart, so it is not asked yet.
+        is_guess = self._is_guess[videos] & self._abnormal[videos]
+        suspects = ~is_guess[:, None] | (np.abs(positions - centres[:, None]) <= 1)
         return Batch(
             inputs=self.inputs.index_select(0, rows.flatten()).unflatten(0, rows.shape),
             mask=self._to_device(positions <= last),
@@ -140,6 +146,7 @@ class Pool:
             abnormal=self._to_device(self._abnormal[videos] & has_label),
             anomaly_vector=self._anomaly_vector[rows],
             marks=self._marks[rows],
+            suspects=self._to_device(suspects),
         )
 
     def _video_of(self, rows: Array) -> Array:

@@ -30,6 +30,8 @@ def video_loss(predictions: Tensor, batch: Batch) -> Tensor:
 def mil_loss(output: Output, batch: Batch, k: int) -> Tensor:
     """Multiple instance learning (LAP eq. 5-6). A dismissed row is not a video's anomaly."""
     candidates = batch.mask & ~(batch.abnormal[:, None] & (batch.marks == 0))
+    if batch.suspects is not None:
+        candidates &= batch.suspects
     return video_loss(video_scores(output.scores, candidates, k), batch)
 
 

@@ -56,7 +56,7 @@ def test_equation_7_is_the_raw_cosine():
     scorer = CaptionScorer(dictionary, lambda texts: np.resize(np.eye(2), (len(texts), 2)))
     captions = Timeline(Spans.at_rate(48, 16).snippets(), np.array([[3, 4], [12, -5], [-3, -4]]))
 
-    assert scorer.anomaly_vector(captions, calibrated=False).values == close([0.8, 12 / 13, -0.6])
+    assert scorer.best_matches(captions, calibrated=False)[0].values == close([0.8, 12 / 13, -0.6])
 
 
 def test_equations_8_to_11_make_a_triplet_of_means():
