@@ -85,7 +85,7 @@ def test_from_the_top_event_to_a_better_model_and_its_export(page, server, demo)
     press(page, "Train a model")
     expect(page.locator(".st-key-jobs")).to_contain_text("Training on")
     page.reload()
-    expect(page.locator(".st-key-jobs .js-plotly-plot")).to_be_visible()
+    expect(page.locator(".st-key-jobs .js-plotly-plot").first).to_be_visible()
     wait_for(lambda: len(list_models(demo)) > models)
     assert "Marks" in list_models(demo)[0].card["curves"]
     wait_for_jobs(demo)
