@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 import lap_core
-from benchmarks.common import FOOTAGE, Figures, figure, scratch_workspace, timed
+from benchmarks.common import FOOTAGE, Figures, figure, scratch_workspace, timed, workspace_with
 from lap_core.encoders.captioner import MAX_NEW_TOKENS, instruction_for, open_captioner
 from lap_core.encoders.checkpoints import locate
 from lap_core.media.footage import open_footage
@@ -26,15 +26,15 @@ def measure() -> Figures:
     files = sorted((FOOTAGE / "ucf-20").glob("*.mp4"))
     with scratch_workspace() as workspace:
         videos = lap_core.add(workspace, files, "all").videos
-        lap_core.add(workspace, files[::4], "five")
         open_captioner(locate(DEFAULT_CAPTIONER), lap_core.Compute())
         report, ours_s = timed(lambda: lap_core.caption(workspace, "all"))
         pictures = [_first_picture(file) for file in files[:4]]
-        stock_s, untiled_s = _baseline_s(pictures[:2], True), _baseline_s(pictures, False)
-        aucs = []
-        for every_snippet in (False, True):
-            lap_core.caption(workspace, "five", lap_core.CaptionPass(every_snippet=every_snippet))
-            aucs.append(figure(lap_core.evaluate(workspace, "five", psi="captions").metrics, "auc"))
+        stock_s, untiled_s = _baseline_s(pictures[:1], True), _baseline_s(pictures, False)
+    workspace, aucs = workspace_with(), []
+    lap_core.add(workspace, files[::4], "five")
+    for every_snippet in (False, True):
+        lap_core.caption(workspace, "five", lap_core.CaptionPass(every_snippet=every_snippet))
+        aucs.append(figure(lap_core.evaluate(workspace, "five", psi="captions").metrics, "auc"))
     snippets = sum(-(-video.frames // 16) for video in videos)
     return {
         "snippets": snippets,

@@ -37,8 +37,8 @@ def show() -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         st.header("Pseudo labels", width="content")
         st.caption(
-            "A video's label does not say when something happens, so training takes the moments "
-            "that match a prompt well for abnormal. Your verdict on a moment overrules that.",
+            "A video's label does not say when something happens. With PAL on, training takes "
+            "the moments that match a prompt well for abnormal. Your verdict always teaches.",
             width="stretch",
         )
     if not snapshot.videos:

@@ -12,7 +12,7 @@ import numpy as np
 from lap_core.encoders.vectors import as_float, unit
 from lap_core.semantics.dictionary import Dictionary, normal_reference
 from lap_core.semantics.events import Scores
-from lap_core.timeline import Array, Timeline
+from lap_core.timeline import SNIPPET_FRAMES, Array, Spans, Timeline
 
 Embed = Callable[[Sequence[str]], Array]
 
@@ -90,9 +90,15 @@ class PromptScorer(ABC):
             evidence += _MOTION_WEIGHT * motion_level(motion).align(embeddings.spans).values
         # Fewer prompts gather less chance evidence, so a small dictionary needs less.
         evidence += 0.7 * np.log(max(1, _FULL_DICTIONARY / len(self.dictionary.prompts)))
-        smoothed = smooth(Timeline(embeddings.spans, evidence), self.smoothing_s).values
-        scores = Timeline(embeddings.spans, _logistic(smoothed, *self.score_curve))
-        return Scores(scores, best_prompt, self.dictionary.prompts)
+        spans = _evenly_cut(embeddings.spans)
+        rows = (
+            slice(None)
+            if spans is embeddings.spans
+            else embeddings.spans.index_of(spans.frames[:-1])
+        )
+        smoothed = smooth(Timeline(spans, evidence[rows]), self.smoothing_s).values
+        scores = Timeline(spans, _logistic(smoothed, *self.score_curve))
+        return Scores(scores, best_prompt[rows], self.dictionary.prompts)
 
     def _sentences(self) -> list[str]:
         """The prompts, then what is normal. Nobody's prompt competes with the same sentence."""
@@ -175,6 +181,13 @@ def smooth(timeline: Timeline, sigma_s: float) -> Timeline:
         for values in (timeline.values * lengths, lengths)
     )
     return Timeline(timeline.spans, total / weight)
+
+
+def _evenly_cut(spans: Spans) -> Spans:
+    """Smoothing counts rows, and a caption may hold for a moment or for a minute."""
+    if len(spans) < 3 or np.ptp(spans.lengths[:-1]) < SNIPPET_FRAMES:
+        return spans
+    return spans.cut_at(np.append(spans.frames, spans.snippets().frames))
 
 
 def _chunks(embeddings: Array) -> Iterator[Array]:

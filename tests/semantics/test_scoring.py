@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lap_core.semantics.dictionary import Dictionary, Prompt
-from lap_core.semantics.scoring import PictureScorer
+from lap_core.semantics.scoring import CaptionScorer, PictureScorer
 from lap_core.timeline import Spans, Timeline
 
 SPANS = Spans.at_rate(16 * 40, 25).snippets()
@@ -35,3 +35,17 @@ def test_motion_raises_scores_but_outweighs_no_clear_match():
 
     assert (violent > calm).all()
     assert 0 <= violent[0] < calm[-1] <= 1
+
+
+def test_a_caption_scores_the_same_whether_it_holds_or_is_repeated():
+    rng = np.random.default_rng(0)
+    dictionary = Dictionary("one", (Prompt("Something is on fire"),))
+    scorer = CaptionScorer(dictionary, lambda texts: rng.normal(size=(len(texts), 8)))
+    clock = Spans.at_rate(1600, 30)
+    held = Timeline(clock.cut_at([16, 800, 832]), rng.normal(size=(4, 8)))
+
+    scores, repeated = (
+        scorer.score(each).timeline for each in (held, held.align(clock.snippets()))
+    )
+
+    assert scores.values == pytest.approx(repeated.values)
