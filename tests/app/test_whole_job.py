@@ -106,4 +106,5 @@ def test_from_the_top_event_to_a_better_model_and_its_export(page, server, demo)
     with page.expect_download() as download:
         press(page, r"Events \(JSON\)")
     events = json.loads(download.value.path().read_text("utf-8"))
-    assert {"Fire", "Crash"} <= {event["category"] for event in events}
+    assert {"Crash", "Fall"} <= {event["category"] for event in events}
+    assert {event["state"] for event in events} == {"open"}
