@@ -95,8 +95,16 @@ def test_keys_judge_events_and_a_search_becomes_a_prompt(site, page, server, wor
     assert (current.text_content(), marked(workspace)) == (first, [])
 
     page.keyboard.press("m")
+    expect(page.get_by_text("Moments like")).to_be_visible()
+    wait_until_idle(page)
+    box = page.get_by_placeholder("Search")
+    box.fill(MARKUP)
+    box.press("Enter")
+    expect(page.get_by_text("is a prompt")).to_be_visible()
     expect_only_text(page)
-    page.get_by_placeholder("Search").press_sequentially(f"{FALL}\n")  # its letters are keys too
+    wait_until_idle(page)
+    box.clear()
+    box.press_sequentially(f"{FALL}\n")  # its letters are keys too
     click(page, "Make it a prompt")
     expect(page.get_by_text("is a prompt")).to_be_visible()
     assert (current_dictionary(workspace).texts, marked(workspace)) == ([MARKUP, FALL], [])
