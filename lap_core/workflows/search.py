@@ -13,7 +13,7 @@ from lap_core.progress import SILENT, Progress
 from lap_core.semantics.dictionary import Dictionary, Prompt
 from lap_core.timeline import Array, Spans
 from lap_core.workflows.matching import PSI_STREAMS, embed_captions, prompt_scorer, psi_streams
-from lap_core.workspace import Workspace
+from lap_core.workspace import Workspace, memory
 from lap_core.workspace.tables import Json, Video
 from lap_core.workspace.timelines import Timelines
 from lap_core.workspace.videos import list_videos
@@ -123,11 +123,19 @@ def _similarities(
     workspace: Workspace, video: Video, stream: str, vector: Array
 ) -> tuple[Spans, Array]:
     rows = Timelines(workspace.root, video).stream(stream)
-    # Only imported rows can have another length than 1.
-    widen = unit if "rows" in video.streams[stream] else as_float
-    starts = range(0, len(rows), _CHUNK_ROWS)
-    parts = [widen(rows.values[start : start + _CHUNK_ROWS]) @ vector for start in starts]
-    return rows.spans, np.concatenate(parts)
+    chunks = [
+        rows.values[start : start + _CHUNK_ROWS] for start in range(0, len(rows), _CHUNK_ROWS)
+    ]
+    products = np.concatenate([as_float(chunk) @ vector for chunk in chunks])
+    if "rows" in video.streams[stream]:  # only imported rows can have another length than 1
+        products /= memory.keep(
+            ("lengths", workspace.root, video.streams[stream]["file"], len(rows)),
+            lambda: np.concatenate([np.linalg.norm(as_float(c), axis=1) for c in chunks]).clip(
+                1e-12
+            ),
+            lambda lengths: (lengths, lengths.nbytes),
+        )
+    return rows.spans, products
 
 
 def _peaks(video: Video, stream: str, spans: Spans, similarities: Array) -> list[Hit]:
