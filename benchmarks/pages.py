@@ -64,8 +64,8 @@ def _clicks(page: Page, address: str) -> Figures:
     times = dict(zip((f"open {title}" for title in _PAGES), _medians(page, links), strict=True))
     links[0].click()
     page.get_by_role("slider", name="Threshold").press("Home")
-    for action in ("Skip", "Confirm"):
-        button = page.locator(".st-key-current-event").get_by_role("button", name=action).first
+    for action in ("confirm", "dismiss"):
+        button = page.locator(f".st-key-events-{action} button").first
         [times[f"Events: {action}"]] = _medians(page, [button])
     page.goto(f"{address}/review?video=1")
     page.locator(".viewer[data-video]").wait_for()
