@@ -1,7 +1,7 @@
 """What every page needs."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache
@@ -47,3 +47,20 @@ def follow_link() -> None:
     if destination := st.session_state.pop("destination", None):
         page, place = destination
         st.switch_page(st.session_state["pages"][page], query_params=place)
+
+
+def filter_choice(
+    page: str, title: str, found: Iterable[str | None], on_change: Callable[[], None] | None = None
+) -> list[str]:
+    """A filter that appears only if there is something to choose between."""
+    if len(options := set(found)) < 2:
+        return []
+    return st.multiselect(
+        title,
+        sorted(filter(None, options)),
+        placeholder=title,
+        label_visibility="collapsed",
+        key=f"{page}-{title.lower()}",
+        on_change=on_change,
+        persist_state="session",
+    )

@@ -1,13 +1,16 @@
 """The controls that narrow the library's events."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from datetime import date
+from functools import partial
 
 import streamlit as st
 
 from lap_core.semantics.dictionary import Dictionary
 from lap_core.workflows.events import EventFilter, State
 from lap_core.workspace.snapshot import Snapshot
+
+from .common import filter_choice
 
 _WHOLE_DAY = (0, 24)
 _STATES = {
@@ -22,20 +25,7 @@ def choose_filter(
     snapshot: Snapshot, dictionary: Dictionary, on_change: Callable[[], None], *, is_search: bool
 ) -> EventFilter:
     """A control appears only if the library gives it something to choose between."""
-
-    def choose(title: str, found: Iterable[str | None]) -> list[str]:
-        if len(options := set(found)) < 2:
-            return []
-        return st.multiselect(
-            title,
-            sorted(filter(None, options)),
-            placeholder=title,
-            label_visibility="collapsed",
-            key=f"events-{title.lower()}",
-            on_change=on_change,
-            persist_state="session",
-        )
-
+    choose = partial(filter_choice, "events", on_change=on_change)
     with st.container(horizontal=True, vertical_alignment="center"):
         datasets = choose("Dataset", (video.dataset.name for video in snapshot.videos))
         cameras = choose("Camera", (video.scene for video in snapshot.videos))

@@ -20,7 +20,7 @@ from lap_core.workspace.videos import count_videos, list_datasets
 
 from .. import export_menu
 from ..add_dialog import add_button, show_dialog
-from ..common import errors_shown, workspace
+from ..common import errors_shown, filter_choice, workspace
 from ..jobs_panel import is_busy, show_jobs
 from ..library_table import REMOVAL_EFFECTS, show_message, show_table
 from ..manage_menus import remove_menu, rename_menu
@@ -159,19 +159,7 @@ def _videos(is_adding: bool) -> list[Video]:
 
 def _filter(summaries: Sequence[Summary]) -> Sequence[Summary]:
     videos = [summary.video for summary in summaries]
-
-    def choose(title: str, options: set[str | None]) -> list[str]:
-        if len(options) < 2:
-            return []
-        return st.multiselect(
-            title,
-            sorted(filter(None, options)),
-            placeholder=title,
-            label_visibility="collapsed",
-            key=f"filter-{title}",
-            persist_state="session",
-        )
-
+    choose = partial(filter_choice, "filter")
     with st.container(horizontal=True, key="filters", wrap=False):
         words = st.text_input(
             "Name",
