@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 Array = NDArray[Any]
 
 SNIPPET_FRAMES = 16
+HORIZONS_S = (0.5, 1.0, 1.5, 2.0, 2.5, 3.0)  # how far forecasts look ahead
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,1 @@
+"""Models of normal footage, and forecasts from past frames alone."""
