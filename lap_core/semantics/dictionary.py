@@ -13,19 +13,23 @@ import lap_prompts
 import yaml
 
 from lap_core.errors import LapError
-from lap_core.files import decode_text
+from lap_core.files import compose_yaml, decode_text, is_null, read_text, yaml_error
 
 MAX_SENTENCES = 2_000
 MAX_SENTENCE_CHARACTERS = 300
-MAX_FILE_BYTES = 2_000_000
+MAX_FILE_MB = 2
 UNCATEGORISED = "Anomaly"
 
 _BUILT_IN = Path(lap_prompts.__file__).parent
 _NORMAL_KEYS = {"normal", "normals"}
 _ANOMALY_KEYS = {"anomalies", "anomaly", "abnormal"}
 _OFF_KEY = "switched off"
-_SECTION_LINE = re.compile(rf"(?im)^({'|'.join(_NORMAL_KEYS | _ANOMALY_KEYS)}) *:\s*?$")
-_YAML_NULLS = {"~", "null", "Null", "NULL"}
+_SECTION_LINE = re.compile(
+    rf"(?im)^({'|'.join(_NORMAL_KEYS | _ANOMALY_KEYS)}) *:[ \t]*(\[.*|#.*)?$"
+)
+_NUMBER_SIGN = re.compile(r" +#[0-9]")  # as in "Gate #3 is open"
+_BULLET = re.compile(r"^(?:[-*•]|[0-9]{1,4}[.)])\s+")
+_COMMENT_OR_RULE = re.compile(r"#|```|[-=_*]+$")
 
 
 @dataclass(frozen=True)
@@ -55,11 +59,9 @@ class Dictionary:
                 f"The dictionary '{self.name}' has {len(sentences):,} sentences, and the limit is "
                 f"{MAX_SENTENCES:,}. Split it in two."
             )
-        if len(longest := max(sentences, key=len)) > MAX_SENTENCE_CHARACTERS:
-            raise LapError(
-                f"In '{self.name}', the sentence '{longest[:40]}…' has {len(longest):,} "
-                f"characters, and the limit is {MAX_SENTENCE_CHARACTERS}. Shorten or split it."
-            )
+        for text in (*sentences, *(prompt.category for prompt in (*self.prompts, *self.off))):
+            if problem := _too_long(text):
+                raise LapError(f"In '{self.name}', {problem}.")
         if any(p.category.casefold() in _NORMAL_KEYS for p in (*self.prompts, *self.off)):
             raise LapError(f"In '{self.name}', 'normal' cannot be the category of an anomaly.")
         if both := {text.casefold() for text in self.texts} & set(map(str.casefold, self.normal)):
@@ -80,6 +82,15 @@ class Dictionary:
         document = {"anomalies": _by_category(self.prompts), "normal": list(self.normal)}
         document |= {_OFF_KEY: _by_category(self.off)} if self.off else {}
         return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=1_000)
+
+
+def _too_long(text: str) -> str | None:
+    if len(text) <= MAX_SENTENCE_CHARACTERS:
+        return None
+    return (
+        f"'{text[:40]}…' has {len(text):,} characters, and the limit is "
+        f"{MAX_SENTENCE_CHARACTERS}. Shorten or split it"
+    )
 
 
 def _by_category(prompts: tuple[Prompt, ...]) -> dict[str, list[str]]:
@@ -104,29 +115,45 @@ def load_dictionary(source: str | Path) -> Dictionary:
     path = Path(source).expanduser()
     if not path.is_file() and str(source) in built_in_names():
         path = _BUILT_IN / f"{source}.yaml"
-    try:
-        with path.open("rb") as file:
-            return parse_dictionary(file.read(MAX_FILE_BYTES + 1), path.name)
-    except OSError as error:
+    if not path.exists() or path.is_dir():
         raise LapError(
-            f"Cannot read the dictionary {source}: {error.strerror}. Give a file, or one of "
+            f"Cannot read the dictionary {source}: there is no such file. Give a file, or one of "
             f"{', '.join(built_in_names())}."
-        ) from error
+        )
+    return _from_text(read_text(path, MAX_FILE_MB), path.name)
 
 
 def parse_dictionary(data: bytes, file_name: str) -> Dictionary:
     """A sentence that is repeated counts once, under its first category."""
-    if len(data) > MAX_FILE_BYTES:
-        raise LapError(f"{file_name} is over {MAX_FILE_BYTES // 10**6} MB: too large for prompts.")
-    text = decode_text(data, file_name)
+    return _from_text(decode_text(data, file_name, MAX_FILE_MB), file_name)
+
+
+def _from_text(text: str, file_name: str) -> Dictionary:
+    name, suffix = Path(file_name).stem, Path(file_name).suffix.lower()
     # Notepad saves YAML as .txt, and its normal sentences must not become anomalies.
-    if Path(file_name).suffix.lower() in {".yaml", ".yml"} or _SECTION_LINE.search(text):
-        reader = _YamlReader(file_name)
-        entries, off = list(reader.read(text)), reader.off
-    else:
-        lines = (re.sub(r"^[-*•]\s+", "", line.strip()) for line in text.splitlines())
-        entries, off = [(line, UNCATEGORISED) for line in lines if not line.startswith("#")], []
-    return build_dictionary(Path(file_name).stem, entries, off)
+    if suffix in {".yaml", ".yml"} or _SECTION_LINE.search(text):
+        reader = _YamlReader(file_name, text)
+        return build_dictionary(name, list(reader.read()), reader.off)
+    return build_dictionary(name, _read_lines(text, file_name))
+
+
+def _read_lines(text: str, file_name: str) -> Iterator[tuple[str, str | None]]:
+    """A line that ends in a colon is a heading, and names the category of those below."""
+    category: str | None = UNCATEGORISED
+    for number, line in enumerate(text.split("\n"), 1):
+        if not (line := " ".join(line.split())) or _COMMENT_OR_RULE.match(line):
+            continue
+        line = _BULLET.sub("", line)
+        if quoted := re.fullmatch(r'"((?:[^"]|"")*+)"', line):  # as a spreadsheet saves a cell
+            line = quoted[1].replace('""', '"')
+        if problem := _too_long(line):
+            raise LapError(f"{file_name}, line {number}: {problem}.")
+        heading, colon, sentence = (part.strip() for part in line.partition(":"))
+        is_normal = colon and heading.casefold() in _NORMAL_KEYS
+        if colon and not sentence:
+            category = None if is_normal else heading
+        else:
+            yield (sentence, None) if is_normal else (line, category)
 
 
 def build_dictionary(
@@ -160,27 +187,17 @@ class _YamlReader:
     """Walks nodes instead of loading values: `No` stays text, and a repeated key loses nothing."""
 
     file_name: str
+    text: str
     off: list[tuple[str, str | None]] = field(default_factory=list)
-    _seen: set[tuple[yaml.Node, bool]] = field(default_factory=set)
 
-    def read(self, text: str) -> Iterator[tuple[str, str | None]]:
+    def read(self) -> Iterator[tuple[str, str | None]]:
         """Each sentence with its category, which is None for a normal one."""
-        try:
-            for document in yaml.compose_all(text, yaml.BaseLoader):
-                yield from self._walk(document, UNCATEGORISED, depth=0)
-        except yaml.MarkedYAMLError as error:
-            raise self._error(
-                error.problem_mark, f"{error.problem}. Indent with spaces, and close every quote"
-            ) from error
-        except (yaml.YAMLError, RecursionError) as error:
-            raise LapError(f"{self.file_name} is not a YAML file: {error}") from error
+        for document in compose_yaml(self.text, self.file_name):
+            yield from self._walk(document, UNCATEGORISED, depth=0)
 
     def _walk(
         self, node: yaml.Node, category: str | None, depth: int
     ) -> Iterator[tuple[str, str | None]]:
-        if (node, category is None) in self._seen:  # aliases could repeat it billions of times
-            return
-        self._seen.add((node, category is None))
         if isinstance(node, yaml.MappingNode) and depth < 2:
             if depth == 0 and {_key(key) for key, _ in node.value} & _ANOMALY_KEYS:
                 self._check_sections(node)
@@ -195,25 +212,31 @@ class _YamlReader:
                     yield from self._walk(value, name, depth + 1)
             return
         for item in node.value if isinstance(node, yaml.SequenceNode) else [node]:
-            if not isinstance(item, yaml.ScalarNode):
-                raise self._error(
-                    item.start_mark, "expected a sentence. Put one that has a colon in quotes"
-                )
-            if not item.style and item.end_mark.line > item.start_mark.line:
-                raise self._error(item.start_mark, "start each sentence on a line with '- '")
-            if item.style or item.value not in _YAML_NULLS:
-                yield item.value, category
+            yield self._sentence(item), category
+
+    def _sentence(self, node: yaml.Node) -> str:
+        if not isinstance(node, yaml.ScalarNode):
+            raise self._error(node, "expected a sentence. Put one that has a colon in quotes")
+        if not node.style and node.end_mark.line > node.start_mark.line:
+            raise self._error(node, "start each sentence on a line with '- '")
+        if not node.style and _NUMBER_SIGN.match(self.text, node.end_mark.index):
+            raise self._error(
+                node, f"'#' would end the sentence at '{node.value}'. Put all of it in quotes"
+            )
+        if problem := _too_long(" ".join(node.value.split())):
+            raise self._error(node, problem)
+        return "" if is_null(node) else str(node.value)
 
     def _check_sections(self, node: yaml.MappingNode) -> None:
         for key, _ in node.value:
             if _key(key) not in {*_ANOMALY_KEYS, *_NORMAL_KEYS, _OFF_KEY}:
                 raise self._error(
-                    key.start_mark,
+                    key,
                     f"'{key.value}' is not a section. Indent a category under 'anomalies:'",
                 )
 
-    def _error(self, mark: yaml.Mark | None, problem: str) -> LapError:
-        return LapError(f"{self.file_name}, line {mark.line + 1 if mark else 1}: {problem}.")
+    def _error(self, node: yaml.Node, problem: str) -> LapError:
+        return yaml_error(self.file_name, node.start_mark, problem)
 
 
 def _key(node: yaml.Node) -> str:
