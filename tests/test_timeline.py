@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lap_core.timeline import Spans, Timeline
+from lap_core.timeline import Spans, Timeline, marks_on
 
 CLOCK = Spans.at_rate(60, 30)
 cuts = st.lists(st.integers(0, 60)).map(CLOCK.cut_at)
@@ -28,6 +28,15 @@ def test_intervals_may_overlap_and_pass_the_end(intervals):
     truth = Timeline.from_intervals(CLOCK, intervals)
 
     assert np.array_equal(np.repeat(truth.values, truth.spans.lengths), expected)
+
+
+@given(cuts, cuts, st.randoms())
+def test_any_confirmed_frame_or_most_dismissed_ones_mark_a_row(source, target, random):
+    values = np.array([random.choice([0, 1, np.nan]) for _ in range(len(source))])
+    rows = np.split(np.repeat(values, source.lengths), target.frames[1:-1])
+    expected = [1 if 1 in row else 0 if np.mean(row == 0) >= 0.5 else np.nan for row in rows]
+
+    np.testing.assert_array_equal(marks_on(Timeline(source, values), target), expected)
 
 
 @given(st.integers(1, 100_000), st.sampled_from([25, 30_000 / 1001, 7.5]))

@@ -1,6 +1,5 @@
 """Reads features that other programs made, and says which frames each row covers."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
+from lap_core.datasets.json_file import read_json
 from lap_core.errors import LapError
-from lap_core.files import decode_text
 from lap_core.timeline import SNIPPET_FRAMES, Array, Spans, Timeline
 
 Rows = Literal["snippets", "segments"]
@@ -72,16 +71,6 @@ def describe_stream(folder: Path, files: Sequence[Path]) -> tuple[Rows, str | No
                 continue  # it is reported when its video is read
         rows = "segments" if len(counts) == 1 else "snippets"
     return "segments" if rows == "segments" else "snippets", str(encoder) if encoder else None
-
-
-def read_json(path: Path) -> dict[str, object]:
-    try:
-        document = json.loads(decode_text(path.read_bytes(), str(path)))
-    except json.JSONDecodeError as error:
-        raise LapError(f"{path}, line {error.lineno}: {error.msg}. It must be JSON.") from error
-    if not isinstance(document, dict):
-        raise LapError(f"{path} must hold a JSON object, not a {type(document).__name__}.")
-    return document
 
 
 def fits_snippets(row_count: int, frames: int) -> bool:

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from lap_core.datasets.annotation import Annotation
 from lap_core.datasets.entries import Entry, Listing
 from lap_core.datasets.labels_file import LabelRow, merge_rows, read_labels
-from lap_core.datasets.names import NameIndex, NamePattern, labels_from_folders
+from lap_core.datasets.names import NameIndex, NamePattern, labels_from_folders, split_of_folders
 from lap_core.datasets.side_files import attach_side_files
 from lap_core.errors import LapError
 from lap_core.media.formats import VIDEO_SUFFIXES, numbered_images
@@ -95,8 +95,10 @@ def _from_labels_file(
 ) -> dict[str, Annotation]:
     index = NameIndex(entries)
     rows_of: dict[str, list[LabelRow]] = defaultdict(list)
-    for row in read_labels(file):
-        matches = index.find(row.video)
+    # A spreadsheet turns 007 into 7, which must not become a second video without footage.
+    numbered = {entry.stem.lstrip("0") for entry in entries.values() if entry.stem.isdecimal()}
+    for row in read_labels(file, listing.notes):
+        matches = _videos_of(row, index)
         if len(matches) > 1:
             raise LapError(
                 f"{file}, line {row.line}: '{row.video}' could be {matches[0]} or {matches[1]}. "
@@ -106,7 +108,9 @@ def _from_labels_file(
             rows_of[matches[0]].append(row)
         elif is_one_video:
             continue
-        elif row.annotation.frames or row.video in rows_of or not entries:
+        elif row.video.lstrip("0") not in numbered and (
+            row.annotation.frames or row.video in rows_of or not entries
+        ):
             rows_of[row.video].append(row)  # truth alone, to evaluate another method's scores
         else:
             listing.problems.append(
@@ -116,6 +120,14 @@ def _from_labels_file(
     if (unlisted := entries.keys() - rows_of.keys()) and not is_one_video:
         listing.notes.append(f"{file.name} has no row for {counted(len(unlisted), 'video')}.")
     return {path: merge_rows(rows, file) for path, rows in rows_of.items()}
+
+
+def _videos_of(row: LabelRow, index: NameIndex) -> list[str]:
+    """A name that occurs in both splits means the video in the folder of the row's split."""
+    matches = index.find(row.video)
+    splits = {path: split_of_folders(PurePosixPath(path).parents) for path in matches}
+    in_split = [path for path in matches if splits[path] == row.annotation.split]
+    return in_split if in_split and None not in splits.values() else matches
 
 
 def _with_pattern(

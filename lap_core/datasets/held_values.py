@@ -1,11 +1,15 @@
 """Captions and scores: values keyed by their first frame, each of which holds until the next."""
 
 import math
+import re
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from lap_core.datasets.features import fits_snippets, load_array, read_json, spread_rows
+from lap_core.datasets.features import fits_snippets, load_array, spread_rows
+from lap_core.datasets.json_file import read_json
+from lap_core.datasets.numbers import parse_decimal
 from lap_core.errors import LapError
 from lap_core.timeline import Array, Spans, Timeline
 
@@ -20,11 +24,8 @@ def read_captions(path: Path) -> dict[int, str]:
 
 def read_scores(path: Path, clock: Spans) -> Timeline:
     """JSON like captions, or an array with a score per frame, snippet or equal segment."""
-    if path.suffix == ".json":
-        scores = _by_frame(path)
-        for frame, score in scores.items():
-            if not isinstance(score, int | float) or not math.isfinite(score):
-                raise LapError(f"{path}: the score at frame {frame} is {score!r}, not a number.")
+    if path.suffix.lower() == ".json":
+        scores = {frame: _score(value, frame, path) for frame, value in _by_frame(path).items()}
         check_within(list(scores), clock.frame_count, path)
         return hold(list(scores), np.array(list(scores.values()), float), clock)
     values = np.atleast_1d(load_array(path).squeeze()).astype(float)
@@ -65,10 +66,24 @@ def check_within(first_frames: list[int], frames: int, path: Path) -> None:
         )
 
 
+def _score(value: object, frame: int, path: Path) -> float:
+    if isinstance(value, str):
+        with suppress(ValueError):
+            return parse_decimal(value.strip())
+    if not isinstance(value, int | float) or not math.isfinite(value):
+        raise LapError(f"{path}: the score at frame {frame} is {value!r}, not a number.")
+    return value
+
+
 def _by_frame(path: Path) -> dict[int, object]:
     document = read_json(path)
-    wrong = [key for key in document if not key.strip().isdecimal()]
+    wrong = [key for key in document if not re.fullmatch(r"[0-9]{1,12}", key.strip())]
     if wrong or not document:
         found = f"the key '{wrong[0]}'" if wrong else "no entries"
         raise LapError(f'{path} has {found}. Keys are first frames, as in {{"0": …, "16": …}}.')
-    return dict(sorted(((int(key), value) for key, value in document.items()), key=lambda e: e[0]))
+    values: dict[int, object] = {}
+    for key in sorted(document, key=lambda key: int(key.strip())):
+        if (frame := int(key.strip())) in values:
+            raise LapError(f"{path} has frame {frame} more than once. Keep one of them.")
+        values[frame] = document[key]
+    return values

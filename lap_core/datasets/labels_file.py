@@ -4,8 +4,9 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,11 +19,18 @@ from lap_core.datasets.annotation import (
     join_labels,
     parse_label,
 )
+from lap_core.datasets.numbers import parse_decimal, parse_whole_number
 from lap_core.errors import LapError
-from lap_core.files import decode_text
+from lap_core.files import read_text
 
 T = TypeVar("T")
 
+MAX_LABELS_MB = 20
+MAX_LABEL_ROWS = 200_000
+MAX_LABEL_COLUMNS = 1_000
+MIN_FPS, MAX_FPS = 0.001, 10_000
+
+_ROWS_ABOVE_HEADER = 100
 _SYNONYMS = {"camera": "scene", "start_seconds": "start_s", "end_seconds": "end_s"}
 _COLUMNS = {"video", "label", "split", "scene", "start_time", "frames", "fps", "mark", "reviewed"}
 _EVENT_COLUMNS = {"start_frame", "end_frame", "start_s", "end_s"}
@@ -37,10 +45,15 @@ class LabelRow:
     annotation: Annotation
 
 
-def read_labels(path: Path) -> list[LabelRow]:
+def read_labels(path: Path, notes: list[str] | None = None) -> list[LabelRow]:
+    """`notes` is told of columns that are not read, since one may be misspelt."""
     rows = []
     spellings: dict[str, str] = {}
-    for line, cells in _records(decode_text(path.read_bytes(), str(path)), path):
+    header, table = _below_header(read_text(path, MAX_LABELS_MB), path)
+    known = {*_COLUMNS, *_EVENT_COLUMNS, "note", ""}
+    if notes is not None and (unread := [name for name in header if name not in known]):
+        notes.append(f"These columns of {path.name} are not read: {', '.join(unread)}.")
+    for line, cells in _rows(table, header, path):
         try:
             if not cells["video"]:
                 raise LapError("the row names no video. Fill in the column 'video'")
@@ -72,39 +85,48 @@ def merge_rows(rows: list[LabelRow], path: Path) -> Annotation:
             label = join_labels(filter(None, (merged.label, row.annotation.label)))
         except LapError as error:
             raise LapError(f"{path}, line {row.line}, video '{row.video}': {error}.") from error
-        events = [*(merged.events or []), *(row.annotation.events or [])]
-        marks = [*(merged.marks or []), *(row.annotation.marks or [])]
-        merged = Annotation(label, events=events or None, marks=marks or None).over(
-            row.annotation.over(merged)
-        )
-    return merged
+        merged = Annotation(label).over(row.annotation.over(merged))
+    events = [event for row in rows for event in row.annotation.events or []]
+    marks = [mark for row in rows for mark in row.annotation.marks or []]
+    return replace(merged, events=events or merged.events, marks=marks or None)
 
 
-def _records(text: str, path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """The rows below the header, which is the first line that names both required columns."""
+def _below_header(text: str, path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
+    """The header, which is the first line that names both required columns, and the rest."""
     for delimiter in ",;\t|":
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
-        )
-        try:
-            table = [(reader.line_num, [_cell(cell) for cell in row]) for row in reader]
-        except csv.Error as error:
-            raise LapError(f"{path}, line {reader.line_num}: {error}.") from error
-        for position, (line, cells) in enumerate(table):
+        table = _table(text, delimiter, path)
+        for line, cells in islice(table, _ROWS_ABOVE_HEADER + 1):
             header = [_column_name(cell) for cell in cells]
             if {"video", "label"} <= set(header):
                 _check_header(header, f"{path}, line {line}")
-                return _rows(table[position + 1 :], header, path)
+                return header, list(table)
     raise LapError(f"{path} has no header line with the columns 'video' and 'label'. Add one.")
+
+
+def _table(text: str, delimiter: str, path: Path) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not blank, each with its line."""
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for count, row in enumerate((row for row in reader if "".join(row).strip()), 1):
+            if count > MAX_LABEL_ROWS or len(row) > MAX_LABEL_COLUMNS:
+                raise LapError(
+                    f"{path}, line {reader.line_num}: the file passes the limit of "
+                    f"{MAX_LABEL_ROWS:,} rows or {MAX_LABEL_COLUMNS:,} columns. Split it."
+                )
+            yield reader.line_num, [_cell(cell) for cell in row]
+    except csv.Error as error:
+        raise LapError(f"{path}, line {reader.line_num}: {error}. Close every quote.") from error
 
 
 def _rows(
     table: list[tuple[int, list[str]]], header: list[str], path: Path
 ) -> Iterator[tuple[int, dict[str, str]]]:
     for line, cells in table:
-        if not any(cells) or [_column_name(cell) for cell in cells] == header:
-            continue
         row = dict(zip(header, cells + [""] * len(header), strict=False))
+        if _column_name(row["video"]) == "video" and _column_name(row["label"]) == "label":
+            if [_column_name(cell) for cell in cells] != header:
+                raise LapError(f"{path}, line {line}: a second header differs. Use one for all.")
+            continue
         if any(cells[len(header) :]):
             raise LapError(
                 f"{path}, line {line}: the row has more cells than the header. Put a value that "
@@ -143,7 +165,7 @@ def _annotation(label: str | None, cells: dict[str, str]) -> Annotation:
         except ValueError as error:
             raise LapError(f"{column} is '{text}', but must be {error}") from error
 
-    in_frames = read("start_frame", _whole_number), read("end_frame", _whole_number)
+    in_frames = read("start_frame", parse_whole_number), read("end_frame", parse_whole_number)
     in_seconds = read("start_s", parse_seconds), read("end_s", parse_seconds)
     has_frames = in_frames != (None, None)
     start, end = in_frames if has_frames else in_seconds
@@ -160,9 +182,11 @@ def _annotation(label: str | None, cells: dict[str, str]) -> Annotation:
             raise LapError("the row has an event but no category. Label it, or clear its times")
         unit = "frame" if has_frames else "s"
         events.append(Interval(start=start, end=end, unit=unit, label=str(label)))  # type: ignore[typeddict-item]
-    fps, frames = read("fps", _decimal), read("frames", _whole_number)
+    fps, frames = read("fps", parse_decimal), read("frames", parse_whole_number)
     if 0 in (fps, frames):
         raise LapError("fps and frames must be above 0")
+    if fps and not MIN_FPS <= fps <= MAX_FPS:
+        raise LapError(f"fps is '{cells['fps']}', but must be from {MIN_FPS} to {MAX_FPS}")
     split, start_time = read("split", _split), read("start_time", parse_start_time)
     scene, reviewed = read("scene", str), read("reviewed", _yes_or_no)
     # A file without event columns says nothing about events, so it erases none from before.
@@ -170,25 +194,11 @@ def _annotation(label: str | None, cells: dict[str, str]) -> Annotation:
     return Annotation(label, split, scene, start_time, fps, frames, stated, marks, reviewed)
 
 
-def _whole_number(text: str) -> int:
-    if re.fullmatch(r"[0-9]{1,12}([.,]0{1,2})?", text):
-        return int(re.split("[.,]", text)[0])
-    raise ValueError("a whole number with no separators, such as 1250")
-
-
-def _decimal(text: str) -> float:
-    if re.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}", text):
-        raise ValueError("written with a decimal point, since this comma may separate thousands")
-    if re.fullmatch(r"[0-9]{1,12}([.,][0-9]*)?|[.,][0-9]+", text):
-        return float(text.replace(",", "."))
-    raise ValueError("a number such as 12.5")
-
-
 def parse_seconds(text: str) -> float:
     if ":" not in text:
-        return _decimal(text)
+        return parse_decimal(text)
     clock = re.fullmatch(
-        r"(?:([0-9]+):(?=[0-5]?[0-9]:))?([0-9]+):([0-5]?[0-9](?:[.,][0-9]+)?)", text
+        r"(?:([0-9]{1,6}):(?=[0-5]?[0-9]:))?([0-9]{1,8}):([0-5]?[0-9](?:[.,][0-9]+)?)", text
     )
     if not clock:
         raise ValueError("seconds, mm:ss or hh:mm:ss")
@@ -198,6 +208,8 @@ def parse_seconds(text: str) -> float:
 
 def parse_start_time(text: str) -> str:
     year_first = re.sub(r"^([0-9]{4})[/.]([0-9]{2})[/.]", r"\1-\2-", text)
+    # With dots the day always comes first; with slashes it depends on the country.
+    year_first = re.sub(r"^([0-9]{2})\.([0-9]{2})\.([0-9]{4})", r"\3-\2-\1", year_first)
     try:
         return datetime.fromisoformat(re.sub(r" ([0-9]):", r" 0\1:", year_first)).isoformat()
     except ValueError:

@@ -7,7 +7,15 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from pathlib import PurePath, PurePosixPath
 
-from lap_core.datasets.annotation import ABNORMAL, NORMAL, SPLIT_WORDS, Annotation, parse_label
+from lap_core.datasets.annotation import (
+    ABNORMAL,
+    NORMAL,
+    SPLIT_WORDS,
+    TEST,
+    TRAIN,
+    Annotation,
+    parse_label,
+)
 from lap_core.errors import LapError
 from lap_core.media.formats import VIDEO_SUFFIXES
 
@@ -91,6 +99,12 @@ def labels_from_folders(paths: Sequence[str], root_name: str) -> list[Annotation
         return Annotation(label, split if label else None)
 
     return [annotate(parts) for parts in folders]
+
+
+def split_of_folders(folders: Iterable[PurePath]) -> str | None:
+    """The split in the first name that holds one, such as `testing_videos` or `XDTrain`."""
+    names = (folder.name.casefold() for folder in folders)
+    return next((split for name in names for split in (TRAIN, TEST) if split in name), None)
 
 
 class NamePattern:

@@ -17,7 +17,8 @@ _PUBLISHED_SUFFIX = re.compile(r"(_i3d|_emb|__[0-9])$")
 
 def files_by_name(folder: Path, suffix: str) -> dict[str, Path]:
     """The files below a folder, by their relative path without the suffix."""
-    found = (path for path in sorted(folder.rglob(f"*{suffix}")) if not path.name.startswith("."))
+    visible = (path for path in sorted(folder.rglob("*")) if not path.name.startswith("."))
+    found = (path for path in visible if path.suffix.lower() == suffix)
     return {path.relative_to(folder).with_suffix("").as_posix(): path for path in found}
 
 

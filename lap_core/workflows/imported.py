@@ -16,6 +16,7 @@ from lap_core.workspace.timelines import store_captions
 from lap_core.workspace.videos import Content
 
 UNNAMED = "an unnamed encoder"
+MAX_STATED_FRAMES = 20_000_000
 _DEFAULT_FPS = 30.0
 
 
@@ -38,6 +39,11 @@ class Importer:
         arrays = {name: files.read(frames) for name, files in entry.features.items()}
         captions = read_captions(entry.captions) if entry.captions else None
         frames = frames or _estimate_frames(entry, arrays, captions)
+        if not footage and frames > MAX_STATED_FRAMES:
+            raise LapError(
+                f"{entry.path} would have {frames:,} frames, and the limit without footage is "
+                f"{MAX_STATED_FRAMES:,}. Correct its 'frames' or its captions' keys, or split it."
+            )
         streams = {name: self._stream(entry, name, rows, frames) for name, rows in arrays.items()}
         stored = None
         if captions and entry.captions:

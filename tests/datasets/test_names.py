@@ -57,6 +57,18 @@ def test_folders_give_labels_but_places_and_dates_do_not(expected):
 
 
 @given(
+    st.lists(st.sampled_from(["videos", "cam 2", "2026-03-14"]), max_size=2),
+    st.sampled_from([("Train", "train"), ("testing", "test")]),
+    st.sampled_from([("Normal_Videos", "normal"), ("Fall", "Fall"), ("anomalies", "abnormal")]),
+    st.lists(st.sampled_from(["frames", "cam 2", "2026-03-14"]), max_size=2),
+)
+def test_other_folders_change_neither_split_nor_label(above, split, label, below):
+    [found] = labels_from_folders(["/".join([*above, split[0], label[0], *below, "a"])], "site")
+
+    assert (found.split, found.label) == (split[1], label[1])
+
+
+@given(
     st.text("ab1_- .", min_size=1),
     st.datetimes(datetime(1970, 1, 1), datetime(2060, 1, 1)),
     st.sampled_from(
