@@ -91,7 +91,12 @@ def add(
 
 def import_(
     benchmark: Annotated[
-        str, Argument(metavar="FORMAT", help="ucf-crime, xd-violence, tad or shanghaitech.")
+        str,
+        Argument(
+            metavar="FORMAT",
+            help="ucf-crime, xd-violence, tad, shanghaitech, shanghaitech-one-class, "
+            "shanghaitech-sd, avenue, iitb-corridor, nwpu-campus or nwpu-campus-weak.",
+        ),
     ],
     root: Annotated[Path, Argument(help="The folder with the benchmark's lists and files.")],
     dataset: options.DatasetName,

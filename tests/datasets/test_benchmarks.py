@@ -8,37 +8,14 @@ from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
-from PIL import Image
 
 from lap_core import add, import_benchmark, list_videos, train
 from lap_core.datasets.benchmarks import read_benchmark
 from lap_core.workflows.matching import psi_streams
 from lap_core.workspace.timelines import Timelines
-from tests.footage import clip, numbered
+from tests.datasets.downloads import abnormal_frames, images, save
+from tests.footage import clip
 from tests.generated import QUICK
-
-
-@pytest.fixture
-def lists(shared, tmp_path):
-    return lambda name: shutil.copytree(
-        shared / "data/formats" / name, tmp_path / name, copy_function=shutil.copyfile
-    )
-
-
-def save(path, *shape, value=1):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    np.save(path, np.full(shape, value, np.float16))
-
-
-def images(folder, count):
-    folder.mkdir(parents=True)
-    for number in range(count):
-        Image.fromarray(numbered(number)).save(folder / f"{number}.jpg")
-
-
-def abnormal_frames(workspace, video):
-    truth = Timelines(workspace.root, video).truth()
-    return np.flatnonzero(np.repeat(truth.values, truth.spans.lengths)).tolist()
 
 
 @pytest.mark.parametrize("name", ["ucf-crime", "xd-violence"])

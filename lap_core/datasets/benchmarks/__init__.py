@@ -1,23 +1,51 @@
 """Reads published benchmarks in their own layouts, with videos, published features or both."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
 
 from lap_core.datasets.annotation import Annotation
-from lap_core.datasets.benchmarks import shanghaitech, tad, ucf_crime, xd_violence
+from lap_core.datasets.benchmarks import (
+    avenue,
+    iitb_corridor,
+    nwpu_campus,
+    shanghaitech,
+    tad,
+    ucf_crime,
+    xd_violence,
+)
 from lap_core.datasets.benchmarks.download import Download
 from lap_core.datasets.entries import Entry, Listing
 from lap_core.datasets.features import FeatureFiles
 from lap_core.errors import LapError
 from lap_core.wording import counted
 
-# Each reader says what the benchmark's lists say, by video name.
-FORMATS: dict[str, Callable[[Download], dict[str, Annotation]]] = {
-    "ucf-crime": ucf_crime.read,
-    "xd-violence": xd_violence.read,
-    "tad": tad.read,
-    "shanghaitech": shanghaitech.read,
+
+@dataclass(frozen=True)
+class Format:
+    read: Callable[[Download], dict[str, Annotation]]  # what the lists say, by video name
+    fps: float  # for images and features; a video file has its own timestamps
+    scene_of: Callable[[str], str | None] = lambda _: None
+    places: Mapping[str, str] = field(default_factory=dict)  # see Download
+
+
+def _before_underscore(name: str) -> str:
+    return PurePosixPath(name).name.partition("_")[0]
+
+
+FORMATS = {
+    "ucf-crime": Format(ucf_crime.read, 30),
+    "xd-violence": Format(xd_violence.read, 24),
+    "tad": Format(tad.read, 25),
+    "shanghaitech": Format(shanghaitech.read_weakly_supervised, 24, _before_underscore),
+    "shanghaitech-one-class": Format(shanghaitech.read_one_class, 24, _before_underscore),
+    "shanghaitech-sd": Format(shanghaitech.read_scene_dependent, 24, _before_underscore),
+    "avenue": Format(avenue.read, 25, lambda _: "avenue", avenue.PLACES),
+    "iitb-corridor": Format(iitb_corridor.read, 25, lambda _: "corridor", iitb_corridor.PLACES),
+    "nwpu-campus": Format(nwpu_campus.read_one_class, 25, _before_underscore, nwpu_campus.PLACES),
+    "nwpu-campus-weak": Format(
+        nwpu_campus.read_weakly_supervised, 25, _before_underscore, nwpu_campus.PLACES
+    ),
 }
 
 
@@ -34,9 +62,9 @@ def read_benchmark(
     """
     if name.casefold() not in FORMATS:
         raise LapError(f"There is no format '{name}'. Choose from {', '.join(FORMATS)}.")
-    listing = Listing()
-    download = Download(root, features, listing)
-    annotations = FORMATS[name.casefold()](download)
+    layout, listing = FORMATS[name.casefold()], Listing()
+    download = Download(root, features, listing, layout.places)
+    annotations = layout.read(download)
     only_text = all(kinds.keys() == {"text"} for kinds in download.features.values())
     for video, annotation in annotations.items():
         streams = {
@@ -46,8 +74,8 @@ def read_benchmark(
             for kind, files in download.features.get(video, {}).items()
         }
         source = download.footage.get(video)
-        if source and source.is_file():
-            annotation = replace(annotation, fps=None)  # a file has its own timestamps
+        fps = None if source and source.is_file() else layout.fps
+        annotation = replace(annotation, scene=layout.scene_of(video), fps=fps)
         if source or streams:
             path = source.relative_to(download.root).as_posix() if source else video
             listing.entries.append(Entry(path, source, annotation, streams))
@@ -56,8 +84,11 @@ def read_benchmark(
             f"{root} holds neither videos nor .npy features of the {len(annotations):,} videos in "
             f"the {name} lists, such as '{next(iter(annotations), '')}'."
         )
-    if missing := len(annotations) - len(listing.entries):
-        listing.notes.append(f"No files were found for {counted(missing, 'listed video')}.")
+    if missing := [video for video in annotations if video not in download.names]:
+        listing.notes.append(
+            f"No files were found for {counted(len(missing), 'listed video')}, such as "
+            f"{missing[0]}."
+        )
     if unlisted := sorted(download.names - annotations.keys()):
         listing.notes.append(
             f"Left out, since no list has them: {counted(len(unlisted), 'video')}, such as "

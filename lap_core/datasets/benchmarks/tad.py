@@ -3,15 +3,13 @@
 import re
 
 from lap_core.datasets.annotation import ABNORMAL, NORMAL, TEST, TRAIN, Annotation
-from lap_core.datasets.benchmarks.download import Download, Line
-
-_FPS = 25
+from lap_core.datasets.benchmarks.download import Download
+from lap_core.datasets.benchmarks.lists import Line
 
 
 def read(download: Download) -> dict[str, Annotation]:
     videos = {
-        line.name: Annotation(_label(line), TRAIN, fps=_FPS)
-        for line in download.lines("TAD_train.txt")
+        line.name: Annotation(_label(line), TRAIN) for line in download.lines("TAD_train.txt")
     }
     for line in download.lines("TAD_test.txt"):
         if len(numbers := line.numbers()) < 4:
@@ -19,7 +17,7 @@ def read(download: Download) -> dict[str, Annotation]:
         frames, is_abnormal, *edges = numbers
         # A normal video's line gives its whole length in place of an event.
         events = line.events(edges, _label(line)) if is_abnormal else []
-        videos[line.name] = Annotation(_label(line), TEST, fps=_FPS, frames=frames, events=events)
+        videos[line.name] = Annotation(_label(line), TEST, frames=frames, events=events)
     return videos
 
 

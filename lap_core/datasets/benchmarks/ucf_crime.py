@@ -5,8 +5,6 @@ import re
 from lap_core.datasets.annotation import NORMAL, TEST, TRAIN, Annotation
 from lap_core.datasets.benchmarks.download import Download
 
-_FPS = 30
-
 
 def read(download: Download) -> dict[str, Annotation]:
     """Without the list of training videos, every video that has no truth is one."""
@@ -14,10 +12,10 @@ def read(download: Download) -> dict[str, Annotation]:
         training = [line.name for line in download.lines("Anomaly_Train.txt")]
     else:
         training = sorted(download.names)
-    videos = {name: Annotation(_label(name), TRAIN, fps=_FPS) for name in training}
+    videos = {name: Annotation(_label(name), TRAIN) for name in training}
     for line in download.lines("Temporal_Anomaly_Annotation*.txt"):
         events = line.events(line.numbers(skip=1), _label(line.name), first_frame=1, with_end=True)
-        videos[line.name] = Annotation(_label(line.name), TEST, fps=_FPS, events=events)
+        videos[line.name] = Annotation(_label(line.name), TEST, events=events)
     return videos
 
 

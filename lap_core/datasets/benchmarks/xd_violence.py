@@ -1,12 +1,9 @@
 """XD-Violence (Wu et al. 2020): names give the classes, and only folders give the splits."""
 
-from pathlib import Path
-
 from lap_core.datasets.annotation import NORMAL, TEST, TRAIN, Annotation
 from lap_core.datasets.benchmarks.download import Download
 from lap_core.errors import LapError
 
-_FPS = 24
 _CLASSES = {
     "A": NORMAL,
     "B1": "Fighting",
@@ -20,7 +17,7 @@ _CLASSES = {
 
 def read(download: Download) -> dict[str, Annotation]:
     videos = {
-        name: Annotation(_label(name), TEST if _is_test(download, name) else TRAIN, fps=_FPS)
+        name: Annotation(_label(name), _split(download, name))
         for name in sorted(download.names)
         if "_label_" in name
     }
@@ -29,7 +26,7 @@ def read(download: Download) -> dict[str, Annotation]:
         if "_label_" not in line.name:
             raise line.error(f"'{line.name}' is not the name of an XD-Violence video")
         events = line.events(line.numbers(), _label(line.name), with_end=True)
-        videos[line.name] = Annotation(_label(line.name), TEST, fps=_FPS, events=events)
+        videos[line.name] = Annotation(_label(line.name), TEST, events=events)
     if not has_normal_test and any(each.label == NORMAL for each in videos.values()):
         raise LapError(
             "annotations.txt has no line for normal test videos, so only their folder can mark "
@@ -47,13 +44,6 @@ def _label(name: str) -> str:
     return "+".join(dict.fromkeys(_CLASSES[code] for code in codes))
 
 
-def _is_test(download: Download, name: str) -> bool:
+def _split(download: Download, name: str) -> str:
     features = (files[0] for files in download.features.get(name, {}).values())
-    file: Path = download.footage.get(name) or next(features)
-    # The nearest folder that names a split decides; folders far above say nothing about it.
-    for folder in file.parents[:3]:
-        if "test" in folder.name.casefold() or "train" in folder.name.casefold():
-            return "train" not in folder.name.casefold()
-        if folder == download.root:
-            break
-    return False
+    return download.folder_split(download.footage.get(name) or next(features)) or TRAIN
