@@ -72,9 +72,13 @@ def decode_text(data: bytes, source: str, limit_mb: int = 1) -> str:
     if (position := text.find("\0")) >= 0:
         line = text.count("\n", 0, position) + 1
         raise LapError(f"{source}, line {line}: a zero byte is not text. {remedy}")
-    # Joining files and pasting from web pages leave characters that nobody can see.
-    text = text.replace("\ufeff", "").replace("\u200b", "").replace("\xa0", " ")
-    return unicodedata.normalize("NFC", text)  # macOS splits accents off
+    return as_it_looks(text)
+
+
+def as_it_looks(text: str) -> str:
+    """Without the unseen differences that joined files, web pages and macOS's accents bring."""
+    plain = text.replace("\ufeff", "").replace("\u200b", "").replace("\xa0", " ")
+    return unicodedata.normalize("NFC", plain)
 
 
 def compose_yaml(text: str, source: str) -> list[yaml.Node]:

@@ -1,7 +1,6 @@
 """What paths say about videos: their names, and the labels, cameras and times in them."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -17,6 +16,7 @@ from lap_core.datasets.annotation import (
     parse_label,
 )
 from lap_core.errors import LapError
+from lap_core.files import as_it_looks
 from lap_core.media.formats import VIDEO_SUFFIXES
 
 _TIME_FIELDS = {"%Y": 4, "%y": 2, "%m": 2, "%d": 2, "%H": 2, "%M": 2, "%S": 2}
@@ -157,7 +157,7 @@ def _spellings(path: str) -> set[str]:
 
 
 def _fold(text: str) -> str:
-    return unicodedata.normalize("NFC", text).casefold()
+    return as_it_looks(text).casefold()
 
 
 def _stated_label(folder: str) -> str | None:

@@ -130,6 +130,12 @@ def test_names_are_found_as_people_write_them(tmp_path):
     }
 
 
+def test_a_file_name_may_hold_a_no_break_space(tmp_path):
+    _, labels = listed(tmp_path, "video,label\ngate\xa02,Fire\n", "gate\xa02.mp4")
+
+    assert labels == {"gate\xa02.mp4": "Fire"}
+
+
 def test_a_name_that_lost_its_zeros_makes_no_second_video(tmp_path):
     listing, labels = listed(tmp_path, "video,label,frames\n7,Fire,40\n", "007.mp4")
 
