@@ -73,6 +73,9 @@ def test_a_listed_video_without_files_is_named(read):
         ("Arson007;Arson;1.275;1.360", "'1.275' must be a whole number"),
         ("Arson007 Arson 5", "an event has a start but no end"),
         ("Arson007 Arson 9 5", "an event ends before it starts"),
+        ("Arson007;Arson;5;;;9", "'' must be a whole number"),
+        ("Arson007,Arson,#DIV/0!,9", "'#DIV/0!' must be a whole number"),
+        ("Arson", "'Arson' names no video"),
         (";Arson;5;9", "'' names no video"),
         ("Abuse028_x264 Abuse 1300 1400", "'Abuse028_x264' is also in .*line 1"),
     ],
@@ -80,6 +83,12 @@ def test_a_listed_video_without_files_is_named(read):
 def test_what_is_ambiguous_stops_with_file_line_and_cause(read, line, message):
     with pytest.raises(LapError, match=f"{LIST}, line 3: {message}"):
         read(CLEAN + line)
+
+
+@pytest.mark.parametrize("text", ["", "<html>Not found</html>"])
+def test_an_empty_list_does_not_send_every_video_to_training(read, text):
+    with pytest.raises(LapError, match=f"{LIST} lists no video"):
+        read(text)
 
 
 def test_one_video_cannot_be_listed_for_both_splits(read, tmp_path):
@@ -93,7 +102,7 @@ names = st.sampled_from(["007", "01_0014", "1e5", "v=S-7r__#1_label_B4-0-0", "A.
 
 
 @given(
-    st.lists(st.tuples(names, st.lists(st.integers(-1, 10**7)))),
+    st.lists(st.tuples(names, st.lists(st.integers(-1, 10**7))), min_size=1),
     st.sampled_from([" ", "\t", ",", "; "]),
     st.sampled_from(["{}", "a b/{}.mp4", "D:\\x\\{}.AVI", '"frames/{}.mp4/"']),
 )
@@ -105,12 +114,11 @@ def test_no_written_line_is_lost_or_changed(path, rows, separator, form):
 
 
 @given(st.text('a1-.,;"\\/\t '))
-def test_any_line_is_read_noted_or_refused(path, text):
-    path.write_text(f"x{text}y")
-    notes = []
+def test_any_line_is_read_or_refused(path, text):
+    path.write_text(f"007\nx{text}y")
     try:
-        outcomes = [line.numbers() for line in read_list(path, notes)] + notes
+        is_accounted_for = len([line.numbers() for line in read_list(path, [])]) == 2
     except LapError as error:
-        outcomes = [error] if "list.txt, line 1: " in str(error) else []
+        is_accounted_for = "list.txt, line 2: " in str(error)
 
-    assert len(outcomes) == 1
+    assert is_accounted_for

@@ -14,7 +14,8 @@ from lap_core.files import read_text
 
 MAX_LIST_MB = 2
 
-_FOLDERS = re.compile(r'^.*[/\\](?=[^\s,;"])')  # they may hold spaces, and fields hold no slash
+# Folders may hold spaces, but not what separates cells.
+_FOLDERS = re.compile(r'^(?:[^,;\t]|, )*[/\\](?=[^\s,;"])')
 _NAME = re.compile(r'"?([^\s,;"]*)"?\s*')
 
 
@@ -54,8 +55,8 @@ class Line:
 
 
 def read_list(path: Path, notes: list[str]) -> Iterator[Line]:
-    """Every benchmark numbers its videos, so a line that starts with no number is a heading."""
-    headings = []
+    """Every benchmark numbers its videos, so first lines that start with no number are headings."""
+    headings, has_videos = [], False
     for number, text in enumerate(read_text(path, MAX_LIST_MB).split("\n"), 1):
         if not text.strip(' \t,;"') or text.lstrip().startswith("#"):
             continue
@@ -64,11 +65,16 @@ def read_list(path: Path, notes: list[str]) -> Iterator[Line]:
         except csv.Error as error:
             raise LapError(f"{path}, line {number}: {error}.") from error
         if re.search("[0-9]", name := without_suffix(name.rstrip("/\\"))):
+            has_videos = True
             yield Line(name, fields, f"{path}, line {number}")
-        elif any(re.fullmatch("-?[0-9]+", field) for field in fields[-2:-1]):
-            raise LapError(f"{path}, line {number}: '{name}' names no video. Start with its name.")
+        elif has_videos or any(re.fullmatch("-?[0-9]+", field) for field in fields[-2:-1]):
+            raise LapError(
+                f"{path}, line {number}: '{name}' names no video. Start with its name, or with #."
+            )
         else:
             headings.append(number)
+    if not has_videos:
+        raise LapError(f"{path} lists no video. Download it again.")
     if headings:
         lines = ", ".join(map(str, headings[:10])) + (" and more" if headings[10:] else "")
         notes.append(f"Read as a heading, since it names no video: {path.name}, line {lines}.")
@@ -83,4 +89,7 @@ def _cells(text: str) -> list[str]:
         cells = next(csv.reader([rest[1:]], delimiter=rest[0], skipinitialspace=True))
     else:
         cells = rest.replace('"', "").split()
-    return [name[1], *filter(None, map(str.strip, cells))]
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:  # a spreadsheet pads rows; a gap within one is a missing value
+        cells.pop()
+    return [name[1], *cells]
