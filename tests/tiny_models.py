@@ -89,3 +89,22 @@ def save_bert(folder, seed=0, pooling="mean"):
         (folder / "1_Pooling").mkdir()
         (folder / "1_Pooling/config.json").write_text(json.dumps({"pooling_mode": pooling}))
     return folder
+
+
+def save_detr(folder):
+    """It is sure of an object near the middle of every picture."""
+    import torch
+    from transformers import DetrConfig, DetrForObjectDetection, DetrImageProcessor, ResNetConfig
+
+    torch.manual_seed(0)
+    backbone = ResNetConfig(
+        embedding_size=8, hidden_sizes=[8, 8], depths=[1, 1], out_features=["stage2"]
+    )
+    sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 16}
+    halves = {f"{half}_{name}": n for half in ("encoder", "decoder") for name, n in sizes.items()}
+    config = DetrConfig(backbone_config=backbone, d_model=16, num_queries=1, num_labels=2, **halves)
+    model = DetrForObjectDetection(config)
+    model.class_labels_classifier.bias.data[0] = 5
+    model.save_pretrained(folder)
+    DetrImageProcessor(size={"shortest_edge": 48, "longest_edge": 64}).save_pretrained(folder)
+    return folder

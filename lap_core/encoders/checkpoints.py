@@ -71,12 +71,21 @@ def _cached(repository: str) -> Path | None:
     """The cache is asked first, so that a cached model opens no connection."""
     from huggingface_hub import try_to_load_from_cache
 
-    # Other programs may have cached the weights alone.
-    for sign in ("tokenizer_config.json", OPEN_CLIP_CONFIG):
-        path = try_to_load_from_cache(repository, sign)
-        if isinstance(path, str) and _holds_model(Path(path).parent):
+    for config in _CONFIGS:
+        path = try_to_load_from_cache(repository, config)
+        if isinstance(path, str) and _is_complete(Path(path).parent):
             return Path(path).parent
     return None
+
+
+def _is_complete(folder: Path) -> bool:
+    """Other programs may have cached the weights alone, without what prepares their input."""
+    if not _holds_model(folder):
+        return False
+    if (folder / OPEN_CLIP_CONFIG).exists():
+        return True
+    is_detector = b"ForObjectDetection" in (folder / "config.json").read_bytes()
+    return (folder / f"{'preprocessor' if is_detector else 'tokenizer'}_config.json").exists()
 
 
 def _download(repository: str, progress: Progress) -> Path:
