@@ -23,12 +23,12 @@ class Settings(BaseModel):
     passes: Annotated[int, Field(ge=1, le=1000)] = 10  # over footage whose crops do not all fit
 
 
-# For a CPU.
+# About ten minutes of training on two CPU cores.
 SMALL_SETTINGS: dict[str, Any] = {
     "crop_size": 32,
     "window_share": 0.5,
     "width": 16,
-    "steps": 6000,
+    "steps": 12_000,
     "batch_size": 16,
     "learning_rate": 2e-3,
     "memory_mb": 1024,
