@@ -15,7 +15,7 @@ import numpy as np
 import lap_core
 from benchmarks.common import SEEDS, Figures, figure, workspace_with
 from lap_core.datasets.annotation import ABNORMAL, NORMAL, TEST, TRAIN, Mark
-from lap_core.detection.recipe import load_recipe
+from lap_core.detection.recipe import BUILT_IN
 from lap_core.evaluation.metrics import compute_metrics
 from lap_core.workflows.evaluate import against_truth
 from lap_core.workflows.events import (
@@ -25,7 +25,7 @@ from lap_core.workflows.events import (
     most_instructive_first,
 )
 from lap_core.workflows.scorer import Scorer
-from lap_core.workflows.train import fit_detector
+from lap_core.workflows.weak import fit_detector
 from lap_core.workspace import Workspace
 from lap_core.workspace.tables import Video
 from lap_core.workspace.timelines import Timelines
@@ -57,7 +57,7 @@ def _one_split(workspace: Workspace, seed: int) -> Figures:
     training, held_out = ([v for v in videos if v.split == split] for split in (TRAIN, TEST))
 
     def train() -> tuple[Scorer, float]:
-        model = fit_detector(root, "ucf-crime", training, load_recipe("default"), dictionary, seed)
+        model = fit_detector(root, "ucf-crime", training, BUILT_IN["default"], dictionary, seed)
         scorer = Scorer(root, dictionary, model)
         scorer.prepare(held_out)
         metrics = compute_metrics(against_truth(root, held_out, scorer.timeline), resamples=0)

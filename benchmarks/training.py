@@ -8,11 +8,11 @@ from statistics import fmean, stdev
 
 import lap_core
 from benchmarks.common import SEEDS, Figures, on_both_parts, workspace_with
-from lap_core.detection.recipe import load_recipe
+from lap_core.detection.recipe import BUILT_IN
 from lap_core.workflows.evaluate import against_truth
 from lap_core.workflows.experiments.runs import Subject
 from lap_core.workflows.scorer import Scorer
-from lap_core.workflows.train import fit_detector
+from lap_core.workflows.weak import fit_detector
 
 _RUNS = [
     ("ucf-crime", "default", ["auc", "auc_abn"]),
@@ -33,7 +33,7 @@ def measure() -> Figures:
         runs = []
         for seed in range(SEEDS):
             model = fit_detector(
-                root, dataset, subject.training, load_recipe(recipe), dictionary, seed
+                root, dataset, subject.training, BUILT_IN[recipe], dictionary, seed
             )
             scorer = Scorer(root, dictionary, model)
             scorer.prepare(subject.test)

@@ -107,6 +107,12 @@ class Timeline:
     def __len__(self) -> int:
         return len(self.spans)
 
+    def known_by(self, frames: Array, before: ArrayLike) -> Array:
+        """The value of the last span that is over once each frame is seen, or else `before`."""
+        finished = np.searchsorted(self.spans.frames[1:], frames + 1, side="right")
+        is_known = np.expand_dims(finished > 0, tuple(range(1, self.values.ndim)))
+        return np.where(is_known, self.values[finished - 1], before)
+
     def align(self, target: Spans, how: Literal["mean", "max"] = "mean") -> Timeline:
         """These values over other spans of the same video, as if gathered frame by frame."""
         if target.frame_count != self.spans.frame_count:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from lap_core.workflows.library import Summary, ranked_library
 from lap_core.workflows.matching import PSI_STREAMS, psi_streams
-from lap_core.workflows.scorer import scoring_inputs
+from lap_core.workflows.scorers import scoring_inputs
 from lap_core.workspace.derived import fingerprint
 from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.models import list_models

@@ -22,6 +22,12 @@ def score(
     videos: Annotated[list[Path], Argument(metavar="VIDEO...", help="Video files or folders.")],
     prompts: options.PromptsFile = None,
     model: options.ModelName = None,
+    scene: Annotated[
+        str | None, Option(metavar="NAME", help="The camera, for a one-class model.")
+    ] = None,
+    forecast: Annotated[
+        bool, Option("--forecast", help="Add forecasts 0.5 to 3 s ahead to the JSON.")
+    ] = False,
     encoder: options.EncoderName = None,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
@@ -35,6 +41,8 @@ def score(
             videos,
             prompts=prompts,
             model=model,
+            scene=scene,
+            forecast=forecast,
             workspace=lap_core.Workspace.if_present(workspace),
             encoder=encoder,
             compute=lap_core.Compute(device, precision),
@@ -51,7 +59,8 @@ def score(
             for event in video.events:
                 span = f"{clock_time(event.start_s, 1)} – {clock_time(event.end_s, 1)}"
                 say(f"  {span}  {event.score:.2f}  {event.prompt}")
-    finish(report.problems, [f"{v.name} is {v.damage}." for v in report.videos if v.damage])
+    damaged = [f"{video.name} is {video.damage}." for video in report.videos if video.damage]
+    finish(report.problems, [*damaged, *report.notes])
 
 
 def add(

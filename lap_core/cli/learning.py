@@ -15,7 +15,6 @@ from lap_core.wording import counted
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting of the recipe.")
 ]
-_RECIPE_HELP = "default, paper or a YAML file."
 
 
 def caption(
@@ -57,7 +56,10 @@ def caption(
 def train(
     dataset: options.DatasetName,
     name: Annotated[str, Option(metavar="MODEL", help="The new model's name.")],
-    recipe: Annotated[str, Option(help=_RECIPE_HELP)] = "default",
+    recipe: Annotated[str, Option(help="default, paper, one-class or a YAML file.")] = "default",
+    head: Annotated[
+        str | None, Option(help="Another head for the recipe, such as rtfm or forward-backward.")
+    ] = None,
     settings: Settings = None,
     seed: Annotated[int, Option(help="On a CPU, the same seed gives the same model.")] = 0,
     prompts: options.PromptsFile = None,
@@ -66,7 +68,7 @@ def train(
     as_json: options.AsJson = False,
 ) -> None:
     """Train on the train split."""
-    from lap_core.detection.recipe import parse_settings
+    from lap_core.workflows.recipes import parse_settings
 
     with TerminalProgress() as progress:
         model = lap_core.train(
@@ -74,7 +76,7 @@ def train(
             dataset,
             name,
             recipe=recipe,
-            settings=parse_settings(settings or []),
+            settings=parse_settings(settings or []) | ({"head": head} if head else {}),
             seed=seed,
             prompts=prompts,
             compute=lap_core.Compute(device, "auto"),
@@ -93,7 +95,7 @@ def experiment(
     kind: Annotated[str, Argument(help="main, ablation, open-set, cross-dataset or hosts.")],
     datasets: Annotated[list[str], Option("--dataset", metavar="NAME...", help="One or more.")],
     more_datasets: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
-    recipe: Annotated[str | None, Option(help=_RECIPE_HELP)] = None,
+    recipe: Annotated[str | None, Option(help="default, paper or a YAML file.")] = None,
     settings: Settings = None,
     seeds: Annotated[int, Option(help="Runs per row.")] = 5,
     prompts: options.PromptsFile = None,
@@ -108,7 +110,7 @@ def experiment(
     as_json: options.AsJson = False,
 ) -> None:
     """Run a table of the paper. If it is interrupted, the same command goes on from there."""
-    from lap_core.detection.recipe import parse_settings
+    from lap_core.workflows.recipes import parse_settings
 
     with TerminalProgress() as progress:
         report = lap_core.experiment(

@@ -12,6 +12,7 @@ from lap_core.cli.terminal import TerminalProgress, finish, print_json, print_ta
 from lap_core.wording import clock_time, counted
 
 if TYPE_CHECKING:
+    from lap_core.evaluation.anticipation import HorizonMetrics
     from lap_core.evaluation.metrics import Metrics
 
 
@@ -47,6 +48,9 @@ def evaluate(
     scores: Annotated[Path | None, Option(metavar="DIR", help="Another method's scores.")] = None,
     prompts: options.PromptsFile = None,
     psi: Annotated[str | None, Option(help="Match prompts with pictures or captions.")] = None,
+    anticipation: Annotated[
+        bool, Option("--anticipation", help="Also evaluate forecasts 0.5 to 3 s ahead.")
+    ] = False,
     workspace: options.WorkspaceDir = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -59,6 +63,7 @@ def evaluate(
             scores=scores,
             prompts=prompts,
             psi=psi,
+            anticipation=anticipation,
             progress=progress,
         )
     if as_json:
@@ -66,6 +71,8 @@ def evaluate(
     else:
         say(f"{dataset}: {counted(result.metrics.videos, 'test video')}, {result.scored_by}")
         _print_metrics(result.metrics)
+        if result.anticipation:
+            _print_anticipation(result.anticipation)
     finish([], result.notes())
 
 
@@ -92,6 +99,16 @@ def _print_metrics(metrics: "Metrics") -> None:
             ("Class against normal", "AUC", "AP", "Video AUC"),
             ((name, *(_fraction(each[name]) for each in columns)) for name in metrics.per_class),
         )
+
+
+def _print_anticipation(horizons: "list[HorizonMetrics]") -> None:
+    names = "auc", "persistence_auc", "onset_auc", "persistence_onset_auc"
+    say("")
+    print_table(
+        ("Ahead", "AUC", "Persistence", "Onset AUC", "Persistence on onsets"),
+        ((f"{h.horizon_s:g} s", *(_fraction(getattr(h, n)) for n in names)) for h in horizons),
+    )
+    say(f"The onset figures rest on {counted(horizons[0].onsets, 'onset')}.")
 
 
 def _fraction(value: float | None) -> str | None:

@@ -22,7 +22,7 @@ def read_captions(path: Path) -> dict[int, str]:
     return {frame: " ".join(str(caption).split()) for frame, caption in captions.items()}
 
 
-def read_scores(path: Path, clock: Spans) -> Timeline:
+def read_scores(path: Path, clock: Spans, optional_frames: int = 0) -> Timeline:
     """JSON like captions, or an array with a score per frame, snippet or equal segment."""
     if path.suffix.lower() == ".json":
         scores = {frame: _score(value, frame, path) for frame, value in _by_frame(path).items()}
@@ -34,7 +34,10 @@ def read_scores(path: Path, clock: Spans) -> Timeline:
         raise LapError(f"{path} must hold one finite score per row; its shape is {values.shape}.")
     if fits_snippets(count, frames):
         return spread_rows(values, clock, "snippets")
-    if abs(count - frames) <= 16:  # per frame, perhaps in whole snippets only
+    # Per frame, perhaps in whole snippets only, or without the last frames of a forecast.
+    if abs(count - frames) <= 16 or (
+        optional_frames and abs(frames - optional_frames - count) <= 1
+    ):
         return hold(list(range(count)), values, clock)
     for crops in (5, 10):
         if count % crops == 0 and (

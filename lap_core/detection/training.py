@@ -13,6 +13,7 @@ from torch.optim.swa_utils import AveragedModel
 from lap_core.detection.batch import Batch, Output
 from lap_core.detection.examples import Example, Pool
 from lap_core.detection.losses import marks_loss, mpl_loss, pal_loss
+from lap_core.detection.model_file import Curves as Curves
 from lap_core.detection.network import Network, Scaling
 from lap_core.detection.plugins import load_plugin
 from lap_core.detection.recipe import Recipe
@@ -21,8 +22,6 @@ from lap_core.errors import LapError
 from lap_core.evaluation.ranking import Ranking
 from lap_core.progress import SILENT, Progress
 from lap_core.timeline import Array
-
-Curves = dict[str, list[float]]
 
 VALIDATION = "Validation AUC"
 

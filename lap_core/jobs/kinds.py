@@ -9,11 +9,12 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
+from lap_core.anticipation.recipe import FORWARD_BACKWARD
 from lap_core.datasets.folder import find_videos
-from lap_core.detection.recipe import load_recipe
 from lap_core.jobs.queue import Lane, submit
 from lap_core.wording import counted
 from lap_core.workflows.add import check_name
+from lap_core.workflows.recipes import load_recipe
 from lap_core.workspace import Workspace
 from lap_core.workspace.tables import Dataset, Job, Json, Model
 
@@ -82,7 +83,8 @@ def training_order(
     """Without a name, the model gets the dataset's and a number."""
     if name is not None:
         check_name(name, "model")
-    load_recipe(recipe, settings)  # a bad setting is better refused now than in the worker
+    chosen = load_recipe(recipe, settings)  # a bad setting is better refused now than later
+    lane = Lane.EXPERIMENTS if chosen.head == FORWARD_BACKWARD else Lane.SHORT  # it takes minutes
     arguments = {
         "dataset_id": dataset.id,
         "name": name,
@@ -91,7 +93,7 @@ def training_order(
         "seed": seed,
         "then_use": then_use,
     }
-    return Order(Kind.TRAIN, f"Training on {dataset.name}", Lane.SHORT, arguments)
+    return Order(Kind.TRAIN, f"Training on {dataset.name}", lane, arguments)
 
 
 def evaluation_order(dataset: Dataset, model: Model | None) -> Order:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 import lap_core
+from lap_core.anticipation.recipe import ONE_CLASS
 from lap_core.errors import LapError
 from lap_core.jobs import kinds
 from lap_core.jobs.kinds import Kind, Order
@@ -30,7 +31,10 @@ def run_job(workspace: Workspace, job: Job, progress: Progress) -> str:
 
 
 def _add(workspace: Workspace, progress: Progress, **arguments: Any) -> str:
-    return _added(lap_core.add(workspace, **arguments, progress=progress), progress)
+    report = lap_core.add(workspace, **arguments, progress=progress)
+    if report.videos and report.videos[0].dataset.model_id:
+        rank(workspace, report.videos, progress)  # a one-class model reads the footage again
+    return _added(report, progress)
 
 
 def _synthetic_demo(workspace: Workspace, progress: Progress) -> str:
@@ -57,6 +61,9 @@ def _tour(workspace: Workspace, datasets: Sequence[Dataset]) -> Iterator[Order]:
     yield from (kinds.evaluation_order(dataset, None) for dataset in testable)
     # Scores must not change under someone who is watching them, so these models rank nothing.
     yield from (kinds.training_order(dataset, then_use=False) for dataset in trainable)
+    for dataset in (dataset for dataset in testable if materials[dataset].normal_videos):
+        name = f"{dataset.name}-normal-only"
+        yield kinds.training_order(dataset, name, ONE_CLASS, then_use=False)
     for dataset in trainable:
         if categories := materials[dataset].open_categories[:1]:
             yield kinds.experiment_order("open-set", [dataset], _DEMO_SEEDS, None, categories)
@@ -101,7 +108,9 @@ def _evaluate(
     dataset = get_dataset(workspace, dataset_id)
     model = find_model(workspace, model_id).name if model_id else None
     truth_version = material_of(workspace, dataset.name).truth_version
-    evaluation = lap_core.evaluate(workspace, dataset.name, model=model, progress=progress)
+    evaluation = lap_core.evaluate(
+        workspace, dataset.name, model=model, anticipation="if possible", progress=progress
+    )
     about = {"notes": evaluation.notes(), "truth_version": truth_version}
     progress.show(evaluation.to_json() | about)
     return f"Evaluated {counted(evaluation.metrics.videos, 'test video')}."

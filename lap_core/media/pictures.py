@@ -42,13 +42,16 @@ class Scaler:
         geometry: Geometry,
         size: tuple[int, int],
         pixel_format: Literal["rgb24", "gray"] = "rgb24",
+        *,
+        is_exact: bool = True,
     ) -> None:
+        """An encoder gets the resizing that it was trained with. Measures of motion need less."""
         self._turns = geometry.quarter_turns
         self._width, self._height = size[::-1] if self._turns % 2 else size
         self._format = pixel_format
         self._interpolation = (
             Interpolation.AREA
-            if pixel_format == "gray"
+            if pixel_format == "gray" or not is_exact
             else Interpolation.BICUBIC | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND
         )
         self._reformatter = VideoReformatter()

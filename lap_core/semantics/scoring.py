@@ -81,15 +81,7 @@ class PromptScorer(ABC):
         self, embeddings: Timeline, motion: Timeline | None = None, baseline: Array | None = None
     ) -> Scores:
         """Odds add up over prompts, so other prompts do not dilute the one that matches."""
-        odds = self.log_odds(embeddings, baseline)
-        chunks = [(_log_sum_exp(each), each.argmax(axis=1)) for each in odds]
-        evidence, best_prompt = (np.concatenate(part) for part in zip(*chunks, strict=True))
-        # A still event has no motion to speak for it, but it stands out from its video's usual.
-        evidence += self.rise_weight * np.maximum(evidence - np.median(evidence), 0)
-        if motion is not None:
-            evidence += _MOTION_WEIGHT * motion_level(motion).align(embeddings.spans).values
-        # Fewer prompts gather less chance evidence, so a small dictionary needs less.
-        evidence += 0.7 * np.log(max(1, _FULL_DICTIONARY / len(self.dictionary.prompts)))
+        evidence, best_prompt = self._evidence(embeddings, motion, baseline, np.median)
         spans = _evenly_cut(embeddings.spans)
         rows = (
             slice(None)
@@ -99,6 +91,31 @@ class PromptScorer(ABC):
         smoothed = smooth(Timeline(spans, evidence[rows]), self.smoothing_s).values
         scores = Timeline(spans, _logistic(smoothed, *self.score_curve))
         return Scores(scores, best_prompt[rows], self.dictionary.prompts)
+
+    def so_far(
+        self, embeddings: Timeline, motion: Timeline | None = None, baseline: Array | None = None
+    ) -> Timeline:
+        """The score from each row and earlier ones: not smoothed, and against the usual so far."""
+        evidence, _ = self._evidence(embeddings, motion, baseline, _median_so_far)
+        return Timeline(embeddings.spans, _logistic(evidence.astype(float), *self.score_curve))
+
+    def _evidence(
+        self,
+        embeddings: Timeline,
+        motion: Timeline | None,
+        baseline: Array | None,
+        usual: Callable[[Array], Array],
+    ) -> tuple[Array, Array]:
+        odds = self.log_odds(embeddings, baseline)
+        chunks = [(_log_sum_exp(each), each.argmax(axis=1)) for each in odds]
+        evidence, best_prompt = (np.concatenate(part) for part in zip(*chunks, strict=True))
+        # A still event has no motion to speak for it, but it stands out from its video's usual.
+        evidence += self.rise_weight * np.maximum(evidence - usual(evidence), 0)
+        if motion is not None:
+            evidence += _MOTION_WEIGHT * motion_level(motion).align(embeddings.spans).values
+        # Fewer prompts gather less chance evidence, so a small dictionary needs less.
+        evidence += 0.7 * np.log(max(1, _FULL_DICTIONARY / len(self.dictionary.prompts)))
+        return evidence, best_prompt
 
     def _sentences(self) -> list[str]:
         """The prompts, then what is normal. Nobody's prompt competes with the same sentence."""
@@ -181,6 +198,12 @@ def smooth(timeline: Timeline, sigma_s: float) -> Timeline:
         for values in (timeline.values * lengths, lengths)
     )
     return Timeline(timeline.spans, total / weight)
+
+
+def _median_so_far(values: Array) -> Array:
+    import pandas as pd
+
+    return np.asarray(pd.Series(values).expanding().median())
 
 
 def _evenly_cut(spans: Spans) -> Spans:

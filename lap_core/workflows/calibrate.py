@@ -9,7 +9,7 @@ from lap_core.datasets.annotation import NORMAL, TRAIN
 from lap_core.errors import LapError
 from lap_core.progress import SILENT, Progress
 from lap_core.workflows.matching import embed_captions, psi_streams
-from lap_core.workflows.scorer import open_scorer
+from lap_core.workflows.scorers import open_scorer
 from lap_core.workflows.streams import sample_rows
 from lap_core.workspace import Workspace
 from lap_core.workspace.arrays import as_npy, store

@@ -13,7 +13,8 @@ from lap_core.evaluation.ranking import Ranking
 from lap_core.semantics.dictionary import MAX_SENTENCE_CHARACTERS, Dictionary, Prompt
 from lap_core.timeline import Array
 from lap_core.workflows.events import ScoredVideo
-from lap_core.workflows.scorer import Scorer, open_scorer
+from lap_core.workflows.scorer import Scorer
+from lap_core.workflows.scorers import open_scorer
 from lap_core.workflows.streams import sample_rows
 from lap_core.workspace import Workspace
 from lap_core.workspace.tables import Video

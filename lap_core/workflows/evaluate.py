@@ -3,21 +3,22 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+from lap_core.anticipation.forecast import Outlook
 from lap_core.datasets.annotation import NORMAL, TEST, TRAIN, categories
-from lap_core.datasets.held_values import read_scores
-from lap_core.datasets.names import NameIndex
-from lap_core.datasets.side_files import files_by_name
 from lap_core.errors import LapError
+from lap_core.evaluation.anticipation import ForecastVideo, HorizonMetrics, anticipation_metrics
 from lap_core.evaluation.diagnosis import Diagnosis, diagnose
 from lap_core.evaluation.metrics import Metrics, ScoredVideo, compute_metrics
 from lap_core.progress import SILENT, Progress
-from lap_core.timeline import Timeline
+from lap_core.timeline import HORIZONS_S, Timeline
 from lap_core.wording import counted
 from lap_core.workflows.matching import psi_stream_named
+from lap_core.workflows.outside_scores import ScoreFolder
 from lap_core.workflows.prompts import Prompts, choose_dictionary
-from lap_core.workflows.scorer import open_scorer
+from lap_core.workflows.scorer import Scorer
+from lap_core.workflows.scorers import open_scorer
 from lap_core.workspace import Workspace
 from lap_core.workspace.models import find_model
 from lap_core.workspace.tables import Video
@@ -32,6 +33,8 @@ class Evaluation:
     diagnosis: Diagnosis
     unlabelled_videos: int
     in_both_splits: list[str]  # test videos whose content is also a training video's
+    anticipation: list[HorizonMetrics]
+    notices: list[str]  # from the model
     scores: str | None = None
     model: str | None = None
     dictionary: str | None = None
@@ -48,7 +51,7 @@ class Evaluation:
 
     def notes(self) -> list[str]:
         """What a reader of the figures should know."""
-        notes = []
+        notes = list(self.notices)
         if untimed := self.metrics.videos_without_times:
             notes.append(
                 f"Frame figures leave out {counted(untimed, 'abnormal video')} without event times."
@@ -63,7 +66,7 @@ class Evaluation:
 
     def to_json(self) -> dict[str, Any]:
         about = asdict(self)
-        return {**about.pop("metrics"), "anticipation": [], **about}
+        return {**about.pop("metrics"), **about}
 
 
 def evaluate(
@@ -74,18 +77,22 @@ def evaluate(
     scores: Path | str | None = None,
     prompts: Prompts | None = None,
     psi: str | None = None,
+    anticipation: bool | Literal["if possible"] = False,
     progress: Progress = SILENT,
 ) -> Evaluation:
     """Compare the test split's truth with a model, a folder of scores, or the dictionary alone.
 
-    `psi` is `pictures` or `captions`, for a dataset that has both.
+    `psi` is `pictures` or `captions`, for a dataset that has both. `anticipation` adds the
+    figures of forecasts from past frames alone.
     """
     if scores and (model or prompts or psi):
         raise LapError("Scores from a folder are evaluated as they are, with no model or prompts.")
     videos = list_videos(workspace, dataset)
     tested = videos_to_test(dataset, videos)
+    source: Scorer | ScoreFolder
     if scores:
-        score, about = _from_folder(workspace.root, Path(scores), tested), {"scores": str(scores)}
+        source, about = ScoreFolder(workspace.root, Path(scores), tested), {"scores": str(scores)}
+        notices = []
     else:
         dictionary = choose_dictionary(workspace, prompts)
         record = find_model(workspace, model) if model else None
@@ -98,14 +105,16 @@ def evaluate(
             progress=progress,
         )
         scorer.prepare(tested)
-        score = scorer.timeline
+        source, notices = scorer, scorer.notices(tested)
         about = {
             **({"model": model} if model else {}),
             "dictionary": dictionary.name,
             "dictionary_version": dictionary.version,
             "calibration": scorer.calibration,
         }
-    scored = against_truth(workspace.root, tested, score, progress)
+    scored = against_truth(workspace.root, tested, source.timeline, progress)
+    if anticipation == "if possible":
+        anticipation = isinstance(source, ScoreFolder) or all(map(source.can_foresee, tested))
     trained_on = {video.content_key for video in videos if video.split == TRAIN}
     repeated = [video.name for video in tested if video.content_key in trained_on]
     unlabelled = sum(video.label is None for video in videos)
@@ -115,6 +124,8 @@ def evaluate(
         diagnose(scored, [v.id for v in tested]),
         unlabelled,
         repeated,
+        _anticipate(workspace.root, tested, scored, source, progress) if anticipation else [],
+        notices,
         **about,
     )
 
@@ -148,21 +159,30 @@ def against_truth(
     return scored
 
 
-def _from_folder(root: Path, folder: Path, videos: Sequence[Video]) -> Callable[[Video], Timeline]:
-    if not folder.is_dir():
-        raise LapError(f"There is no folder {folder}.")
-    index = NameIndex(video.path for video in videos)
-    files: dict[str, Path] = {}
-    for suffix in (".json", ".npy"):
-        # Nearest first, so that forecasts in sub-folders never stand in for the scores.
-        for name, file in sorted(
-            files_by_name(folder, suffix).items(), key=lambda e: e[0].count("/")
-        ):
-            if len(matches := index.find(name)) == 1:
-                files.setdefault(matches[0], file)
-    if missing := [video.name for video in videos if video.path not in files]:
-        raise LapError(
-            f"{folder} has no scores for {counted(len(missing), 'test video')}, such as "
-            f"'{missing[0]}'. Each needs a <video>.json or <video>.npy."
-        )
-    return lambda video: read_scores(files[video.path], Timelines(root, video).clock)
+def _anticipate(
+    root: Path,
+    videos: Sequence[Video],
+    scored: Sequence[ScoredVideo],
+    source: Scorer | ScoreFolder,
+    progress: Progress,
+) -> list[HorizonMetrics]:
+    """A folder without forecasts is evaluated as if its scores were to stay as they are."""
+    forecasts = source.forecasts() if isinstance(source, ScoreFolder) else {}
+    progress.begin("Forecasting", len(videos))
+    forecast_videos = []
+    for video, each in zip(videos, scored, strict=True):
+        progress.advance()
+        if each.truth is None:
+            continue
+        if forecasts:
+            present, ahead = each.scores, {h: f.timeline(video) for h, f in forecasts.items()}
+        else:
+            outlook = (
+                source.outlook(video)
+                if isinstance(source, Scorer)
+                else Outlook.persisting(each.scores)
+            )
+            present, ahead = outlook.present, outlook.by_horizon()
+        clock = Timelines(root, video).clock
+        forecast_videos.append(ForecastVideo(clock, each.truth, present, ahead))
+    return [anticipation_metrics(forecast_videos, horizon_s) for horizon_s in HORIZONS_S]

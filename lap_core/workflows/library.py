@@ -14,7 +14,8 @@ from lap_core.semantics.scoring import motion_level
 from lap_core.timeline import Spans, Timeline
 from lap_core.workflows.matching import psi_streams
 from lap_core.workflows.prompts import Prompts, choose_dictionary
-from lap_core.workflows.scorer import Scorer, motion_of, open_scorer, scoring_inputs
+from lap_core.workflows.scorer import Scorer, motion_of
+from lap_core.workflows.scorers import open_scorer, scoring_inputs
 from lap_core.workspace import Workspace
 from lap_core.workspace.derived import fingerprint, recall, remember
 from lap_core.workspace.dictionaries import current_dictionary, save_dictionary
@@ -81,9 +82,13 @@ def rank(
     return sorted(summaries, key=lambda summary: (-summary.peak.score, summary.video.id))
 
 
+def library_snapshot(workspace: Workspace) -> Snapshot:
+    return _snapshots(workspace).latest()
+
+
 def ranked_library(workspace: Workspace) -> list[Summary]:
     """`rank` on every video. Asking again costs next to nothing, also after a mark."""
-    return _ranked(workspace, _snapshots(workspace).latest(), current_dictionary(workspace).version)
+    return _ranked(workspace, library_snapshot(workspace), current_dictionary(workspace).version)
 
 
 @lru_cache(maxsize=1)
@@ -149,7 +154,7 @@ def scored_content(video: Video) -> object:
     stored = {
         name: s["file"] for name, s in video.streams.items() if s["preprocessing"] != "captions"
     }
-    return stored, video.captions, video.frames, video.duration_s
+    return stored, video.captions, video.frames, video.duration_s, video.scene
 
 
 def _summarise_all(scorer: Scorer, videos: Sequence[Video]) -> Iterator[tuple[Video, Json]]:

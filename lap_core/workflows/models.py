@@ -8,7 +8,7 @@ from lap_core.errors import LapError
 from lap_core.files import atomic
 from lap_core.progress import SILENT, Progress
 from lap_core.workflows.add import check_name
-from lap_core.workflows.scorer import open_scorer
+from lap_core.workflows.scorers import open_scorer, read_model
 from lap_core.workspace import Workspace
 from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.models import find_model, record_model, set_dataset_model
@@ -28,7 +28,7 @@ def import_model(
     workspace: Workspace, file: Path | str, name: str | None = None, *, trust: str | None = None
 ) -> Model:
     """A head that is not built in is loaded only if `trust` repeats its `module:name`."""
-    from lap_core.detection.model import Detector, read_card
+    from lap_core.detection.model_file import stated_recipe
     from lap_core.detection.plugins import look_for_plugins_in
 
     path = Path(file)
@@ -36,10 +36,10 @@ def import_model(
         raise LapError(f"There is no file {file}.")
     check_name(name := name or path.stem, "model")
     folders = None
-    if trust is not None and trust == read_card(path).recipe.head:
+    if trust is not None and trust == stated_recipe(path).get("head"):
         look_for_plugins_in(Path.cwd())
         folders = [str(Path.cwd())]
-    card = Detector.load(path, trust_plugins=folders is not None).card
+    card = read_model(path, trust_plugins=folders is not None).card
     return record_model(workspace, name, path.read_bytes(), card.model_dump(mode="json"), folders)
 
 

@@ -1,26 +1,23 @@
 """Scores stored videos with a dictionary, and with a trained model if there is one."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from lap_core.anticipation.forecast import Outlook
 from lap_core.errors import LapError
 from lap_core.progress import SILENT, Progress
 from lap_core.semantics.dictionary import Dictionary, Prompt
 from lap_core.semantics.events import Scores, threshold_for_rate
-from lap_core.semantics.scoring import METHOD_VERSION, SHIPPED_THRESHOLD, PromptScorer
+from lap_core.semantics.scoring import SHIPPED_THRESHOLD, PromptScorer
 from lap_core.timeline import Array, Timeline
 from lap_core.workflows.matching import embed_captions, find_checkpoint, prompt_scorer, psi_streams
 from lap_core.workflows.streams import check_streams
-from lap_core.workspace import Workspace, memory
-from lap_core.workspace.arrays import map_rows
-from lap_core.workspace.derived import fingerprint, recall, remember
-from lap_core.workspace.tables import Dataset, Model, Stream, Video
+from lap_core.workspace import memory
+from lap_core.workspace.tables import Stream, Video
 from lap_core.workspace.timelines import Timelines
-from lap_core.workspace.videos import list_videos
 
 if TYPE_CHECKING:
     from lap_core.detection.model import Detector
@@ -110,6 +107,38 @@ class Scorer:
     def timeline(self, video: Video) -> Timeline:
         return self.score(video).timeline
 
+    def can_foresee(self, video: Video) -> bool:
+        """A caption may tell of what comes after its frame, so there must be more than captions."""
+        if self.detector:
+            return self.detector.card.streams.keys() != {"text"}
+        return self.psi_stream(video) == "visual"
+
+    def outlook(self, video: Video) -> Outlook:
+        """Scores and forecasts from past frames alone."""
+        if not self.can_foresee(video):
+            raise LapError(
+                f"'{video.name}' is scored from captions alone, and a caption may describe what "
+                "comes after its frame, so it cannot feed a forecast. Use footage or features."
+            )
+        timelines = Timelines(self.root, video)
+        if not self.detector:
+            return Outlook.persisting(self._match_so_far(timelines))
+        from lap_core.anticipation.foresight import foresee
+
+        card = self.detector.card
+        match = self._match_so_far(timelines) if card.psi_stream == "visual" else None
+        return foresee(
+            self.detector, {name: timelines.stream(name) for name in card.streams}, match
+        )
+
+    def regions(self, video: Video) -> Timeline | None:
+        """Where in the picture the score comes from, as `Findings.boxes`, if the model can say."""
+        return None
+
+    def notices(self, videos: Sequence[Video]) -> list[str]:
+        """What a reader of these videos' scores should know."""
+        return []
+
     def threshold_on(self, normal_videos: Sequence[Video], false_alarms_per_hour: float) -> float:
         """Footage too short to show so low a rate can raise the threshold, but not lower it."""
         scores = [self.timeline(video) for video in normal_videos]
@@ -135,6 +164,10 @@ class Scorer:
         rows, baseline = timelines.stream(stream), self._baseline(timelines, stream)
         return self.prompts_for(video, stream).score(rows, motion, baseline)
 
+    def _match_so_far(self, timelines: Timelines) -> Timeline:
+        prompts, rows = self.prompts_for(timelines.video, "visual"), timelines.stream("visual")
+        return prompts.so_far(rows, motion_of(timelines), self._baseline(timelines, "visual"))
+
     def _baseline(self, timelines: Timelines, stream: str) -> Array:
         prompts = self.prompts_for(timelines.video, stream)
         key = self.root, timelines.video.streams[stream]["file"], prompts.baseline_version
@@ -147,62 +180,3 @@ class Scorer:
 
 def motion_of(timelines: Timelines) -> Timeline | None:
     return timelines.stream("motion") if timelines.video.source else None
-
-
-def open_scorer(
-    workspace: Workspace,
-    dataset: Dataset,
-    dictionary: Dictionary,
-    model: Model | None = None,
-    *,
-    psi_stream: str | None = None,
-    progress: Progress = SILENT,
-) -> Scorer:
-    """With a model, its calibration applies; without, the dataset's own if it has one."""
-    own = None if model else dataset.calibration
-    scorer = Scorer(
-        workspace.root,
-        dictionary,
-        load_detector(workspace.root, model) if model else None,
-        model_name=model.name if model else None,
-        normal={k: map_rows(workspace.root / v) for k, v in own["samples"].items()}
-        if own
-        else None,
-        sentence_encoder=dataset.sentence_encoder,
-        psi_stream=psi_stream,
-        progress=progress,
-    )
-    if own:  # the threshold is found anew for each dictionary, which keeps prompts live
-        subject = f"threshold/{dataset.id}/{psi_stream}"
-        inputs = scoring_inputs(dataset, dictionary)
-        if not (found := recall(workspace, {subject: inputs}).get(subject)):
-            chosen = set(own["videos"])
-            videos = [v for v in list_videos(workspace, dataset.name) if v.id in chosen]
-            videos = [video for video in videos if scorer.can_score(video)]
-            scorer.prepare(videos)
-            found = {"threshold": scorer.threshold_on(videos, own["false_alarms_per_hour"])}
-            remember(workspace, {subject: (inputs, found)})
-        scorer.calibration = f"{dataset.name}-{fingerprint(own)[:6]}"
-        scorer.threshold = found["threshold"]
-    return scorer
-
-
-def scoring_inputs(dataset: Dataset, dictionary: Dictionary) -> str:
-    """Changes whenever the scores of unchanged videos would."""
-    settings = dataset.calibration, dataset.model_id, dataset.sentence_encoder
-    return fingerprint(METHOD_VERSION, dictionary.version, settings)
-
-
-def load_detector(root: Path, model: Model) -> "Detector":
-    from lap_core.detection.plugins import look_for_plugins_in
-
-    for folder in model.plugin_folders or []:
-        look_for_plugins_in(Path(folder))
-    return _load(root / model.file, model.plugin_folders is not None)
-
-
-@lru_cache(maxsize=4)
-def _load(path: Path, is_trusted: bool) -> "Detector":
-    from lap_core.detection.model import Detector
-
-    return Detector.load(path, trust_plugins=is_trusted)

@@ -15,13 +15,14 @@ from lap_core.workspace.tables import Video
 from lap_core.workspace.timelines import Timelines
 
 if TYPE_CHECKING:
-    from lap_core.detection.model import Detector, NeededStream
+    from lap_core.detection.model import Detector
+    from lap_core.detection.model_file import NeededStream
 
 _SAMPLED_VIDEOS = 256
 
 
 def describe(root: Path, video: Video, name: str) -> "NeededStream":
-    from lap_core.detection.model import NeededStream
+    from lap_core.detection.model_file import NeededStream
 
     stream = video.streams[name]
     return NeededStream(

@@ -29,7 +29,7 @@ class Material:
     test_videos: int
     uncaptioned_videos: int  # of those that teach
     open_categories: list[str]  # that open-set can leave out, most tested first
-    data_versions: tuple[str, str]  # with and without captions
+    data_versions: tuple[str, ...]  # with and without captions, and for one-class models
     truth_version: str  # of the test split
 
     @property
@@ -55,7 +55,7 @@ def changes_since(model: Model, material: Material, dictionary: Dictionary) -> l
     """What is no longer as it was when the model was trained."""
     changed = {
         "labels, marks or videos": model.card["data_version"] not in material.data_versions,
-        "prompts": model.card["dictionary_version"] != dictionary.version,
+        "prompts": model.card.get("dictionary_version") not in (None, dictionary.version),
     }
     return [what for what, has_changed in changed.items() if has_changed]
 
@@ -90,6 +90,12 @@ def data_version(videos: Sequence[Video], *, with_captions: bool = True) -> str:
     return fingerprint([(video.path, said(video), video.frames, files(video)) for video in videos])
 
 
+def normal_version(videos: Sequence[Video]) -> str:
+    """Changes when what a one-class model would learn from does."""
+    normal = [v for v in videos if video_label(v) is False or v.marks or v.reviewed]
+    return fingerprint(data_version(normal, with_captions=False), [v.scene for v in normal])
+
+
 def _truth(video: Video) -> tuple[object, ...]:
     return video.id, video.label, video.events, video.marks if video.reviewed else None
 
@@ -112,6 +118,10 @@ def _material_at(workspace: Workspace, dataset: str, _revision: int) -> Material
         test_videos=len(tested),
         uncaptioned_videos=sum(not (v.captions or "text" in v.streams) for v in teaching),
         open_categories=[name for name, _ in in_both.most_common()] if len(trained) > 1 else [],
-        data_versions=(data_version(teaching), data_version(teaching, with_captions=False)),
+        data_versions=(
+            data_version(teaching),
+            data_version(teaching, with_captions=False),
+            normal_version(teaching),
+        ),
         truth_version=fingerprint(sorted(map(_truth, tested))),
     )

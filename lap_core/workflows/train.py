@@ -1,37 +1,24 @@
-"""Trains a model on a dataset's training videos."""
+"""Trains a model of any kind on a dataset's training videos."""
 
 import time
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from lap_core.detection.examples import Example
-from lap_core.detection.model import Card, Detector, profile
-from lap_core.detection.network import head_class
-from lap_core.detection.plugins import look_for_plugins_in, plugin_versions
-from lap_core.detection.recipe import Recipe, load_recipe
-from lap_core.detection.training import fit
+from lap_core.detection.plugins import look_for_plugins_in
+from lap_core.detection.recipe import BaseRecipe, Recipe
 from lap_core.encoders.compute import Compute
 from lap_core.errors import LapError
 from lap_core.progress import SILENT, Progress
 from lap_core.semantics.dictionary import Dictionary
 from lap_core.workflows.add import check_name
-from lap_core.workflows.calibrate import NORMAL_SAMPLE_ROWS, enough_of
-from lap_core.workflows.matching import embed_captions, psi_streams, stream_names
 from lap_core.workflows.prompts import Prompts, choose_dictionary
-from lap_core.workflows.scorer import Scorer
-from lap_core.workflows.streams import describe, sample_rows
-from lap_core.workflows.teaching import data_version, training_videos, video_label
+from lap_core.workflows.recipes import AnyRecipe, RecipeSource, load_recipe
+from lap_core.workflows.scorers import Trained
+from lap_core.workflows.teaching import training_videos
 from lap_core.workspace import Workspace
 from lap_core.workspace.models import record_model
 from lap_core.workspace.tables import Model, Video
-from lap_core.workspace.timelines import Timelines
 from lap_core.workspace.videos import list_videos
-
-RecipeSource = Recipe | Path | str
-
-_KINDS = {False: "normal", True: "abnormal", None: "marked"}
 
 
 def train(
@@ -48,152 +35,51 @@ def train(
 ) -> Model:
     """Train on the train split and save the model. The test split is never read."""
     check_name(name, "model")
+    if not 0 <= seed < 2**63:
+        raise LapError(f"The seed must be a whole number from 0 up, not {seed}.")
     began = time.perf_counter()
     chosen, folders = open_recipe(recipe, settings)
     videos = training_videos(list_videos(workspace, dataset))
     dictionary = choose_dictionary(workspace, prompts)
-    detector = fit_detector(
-        workspace.root, dataset, videos, chosen, dictionary, seed, compute, progress
-    )
-    card = detector.card.model_dump(mode="json")
+    model = _fit(workspace.root, dataset, videos, chosen, dictionary, seed, compute, progress)
+    card = model.card.model_dump(mode="json")
     trusted = folders if ":" in chosen.head else None
     seconds = time.perf_counter() - began
-    return record_model(workspace, name, detector.to_bytes(), card, trusted, seconds)
+    return record_model(workspace, name, model.to_bytes(), card, trusted, seconds)
 
 
 def open_recipe(
     source: RecipeSource, settings: Mapping[str, object] | None
-) -> tuple[Recipe, list[str]]:
+) -> tuple[AnyRecipe, list[str]]:
     """The recipe, and the folders in which its plug-ins are looked for."""
     recipe = load_recipe(source, settings)
-    is_file = not isinstance(source, Recipe) and Path(source).is_file()
+    is_file = not isinstance(source, BaseRecipe) and Path(source).is_file()
     folders = [*([Path(str(source)).resolve().parent] if is_file else []), Path.cwd()]
-    for folder in folders if recipe.plugins else []:
-        look_for_plugins_in(folder)
-    head_class(recipe.head)
+    if isinstance(recipe, Recipe):
+        from lap_core.detection.network import head_class
+
+        for folder in folders if recipe.plugins else []:
+            look_for_plugins_in(folder)
+        head_class(recipe.head)
     return recipe, [str(folder) for folder in folders]
 
 
-def fit_detector(
+def _fit(
     root: Path,
     dataset: str,
     videos: Sequence[Video],
-    recipe: Recipe,
+    recipe: AnyRecipe,
     dictionary: Dictionary,
     seed: int,
-    compute: Compute | None = None,
-    progress: Progress = SILENT,
-) -> Detector:
-    if not 0 <= seed < 2**63:
-        raise LapError(f"The seed must be a whole number from 0 up, not {seed}.")
-    normal = _check_labels(root, dataset, videos)
-    names, psi_stream = _choose_streams(dataset, videos, recipe)
-    device = (compute or Compute()).resolve_device()
-    if uses_captions := "text" in (*names, psi_stream):
-        embed_captions(root, videos, videos[0].dataset.sentence_encoder, progress)
+    compute: Compute | None,
+    progress: Progress,
+) -> Trained:
+    """Each kind imports only what it needs: PyTorch for one, a video decoder for the other."""
+    if isinstance(recipe, Recipe):
+        from lap_core.workflows.weak import fit_detector, with_forecast
 
-    references = {f"profile.{n}": profile(sample_rows(root, videos, n, 2048)) for n in names}
-    blended = [psi_stream] if psi_stream and recipe.prompt_weight != 0 else []
-    calibration = {}
-    if psi_stream and normal and not recipe.is_paper:
-        references["normal"] = sample_rows(root, normal, psi_stream, NORMAL_SAMPLE_ROWS)
-        calibration = {psi_stream: references["normal"]}
-    scorer = Scorer(root, dictionary, normal=calibration, progress=progress)
-    matched = psi_stream if recipe.mpl or recipe.pal else None
-    examples = [_example(Timelines(root, v), names, matched, scorer, recipe) for v in videos]
-    network, curves = fit(
-        examples,
-        recipe,
-        seed=seed,
-        prompt_count=len(dictionary.prompts),
-        device=device,
-        progress=progress,
-    )
-    scorer = Scorer(root, dictionary, normal=calibration, psi_stream=psi_stream)
-    matches = map(scorer.timeline, normal if blended else [])
-    card = Card(
-        recipe=recipe,
-        seed=seed,
-        streams={name: describe(root, videos[0], name) for name in names},
-        blended={name: describe(root, videos[0], name) for name in blended},
-        threshold=0,
-        normal_match=max((each.values.max() for each in matches), default=0),
-        dataset=dataset,
-        data_version=data_version(videos, with_captions=uses_captions),
-        videos=Counter(_KINDS[video_label(video)] for video in videos),
-        dictionary=dictionary.name,
-        dictionary_version=dictionary.version,
-        plugin_versions=plugin_versions(recipe.plugins),
-        curves=curves,
-    )
-    detector = Detector(card, network, references)
-    scorer = Scorer(root, dictionary, detector, psi_stream=psi_stream or "")
-    threshold = scorer.threshold_on(enough_of(normal), recipe.false_alarms_per_hour)
-    return replace(detector, card=card.model_copy(update={"threshold": threshold}))
+        detector = fit_detector(root, dataset, videos, recipe, dictionary, seed, compute, progress)
+        return with_forecast(root, detector, videos)
+    from lap_core.workflows.one_class.train import fit_one_class
 
-
-def usual_streams(recipe: Recipe, available: set[str]) -> list[str]:
-    # Captions did not help the default head; they reach its score through the prompts instead.
-    unwanted = {"text"} if not recipe.synthesis else set()
-    unwanted |= {"motion"} if recipe.is_paper else set()
-    return sorted(available - unwanted or available)
-
-
-def _listed(streams: set[str]) -> str:
-    return ", ".join(f"'{name}'" for name in sorted(streams)) or "no stream"
-
-
-def _check_labels(root: Path, dataset: str, videos: Sequence[Video]) -> list[Video]:
-    """Returns the normal videos. Marks alone are enough, if there are some of each kind."""
-    taught: set[object] = {video_label(video) for video in videos}
-    for marks in filter(None, (Timelines(root, video).marks() for video in videos)):
-        taught.update(marks.values.tolist())
-    for kind, label, action in (("normal", False, "dismiss"), ("abnormal", True, "confirm")):
-        if label not in taught:
-            raise LapError(
-                f"Dataset '{dataset}' has no {kind} training video, and training needs both kinds. "
-                f"Label a video {kind} and put it in the train split, or {action} an event."
-            )
-    return [video for video in videos if video_label(video) is False]
-
-
-def _choose_streams(
-    dataset: str, videos: Sequence[Video], recipe: Recipe
-) -> tuple[list[str], str | None]:
-    """The head's inputs with `text` last, and the stream that prompts are matched against."""
-    shared = set.intersection(*map(stream_names, videos))
-    names = set(recipe.streams or usual_streams(recipe, shared))
-    if not names or names - shared:
-        wanted = names - shared or stream_names(videos[0])
-        lacking = next((video for video in videos if wanted - stream_names(video)), videos[0])
-        raise LapError(
-            f"The training videos of '{dataset}' share {_listed(shared)}: '{lacking.name}' lacks "
-            f"{_listed(wanted - stream_names(lacking)) if wanted else 'features'}. Add them, take "
-            "it out of the train split, or choose with --set streams=NAME,NAME."
-        )
-    uses_prompts = recipe.mpl or recipe.pal
-    matchable = [n for n in psi_streams(videos[0]) if all(n in psi_streams(v) for v in videos)]
-    if recipe.is_paper:
-        matchable = [name for name in matchable if name == "text"]
-        if (recipe.synthesis and "text" not in shared) or (uses_prompts and not matchable):
-            raise LapError(
-                f"The recipe 'paper' needs captions for every training video, and '{dataset}' "
-                f"lacks them. Run `lap caption --dataset {dataset}`, use the recipe 'default', or "
-                "set synthesis=false, mpl=false and pal=false."
-            )
-    elif uses_prompts and not matchable:
-        raise LapError(f"MPL and PAL need footage or captions, and '{dataset}' has only features.")
-    return sorted(names, key=lambda name: (name == "text", name)), next(iter(matchable), None)
-
-
-def _example(
-    timelines: Timelines, names: list[str], psi_stream: str | None, scorer: Scorer, recipe: Recipe
-) -> Example:
-    video, vector = timelines.video, None
-    if psi_stream:
-        prompts = scorer.prompts_for(video, psi_stream)
-        vector, _ = prompts.best_matches(
-            timelines.stream(psi_stream), calibrated=not recipe.is_paper
-        )
-    streams = {name: timelines.stream(name) for name in names}
-    return Example(streams, video_label(video), vector, timelines.marks())
+    return fit_one_class(root, dataset, videos, recipe, seed, compute, progress)

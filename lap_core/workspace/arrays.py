@@ -16,26 +16,30 @@ from lap_core.timeline import Array
 class RowWriter:
     """Appends to a `.npy` file, whose header NumPy pads so that the row count can be rewritten."""
 
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        self._shape: tuple[int, ...] = (0,)
+    def __init__(self, file: BinaryIO, width: int) -> None:
+        self._file, self._count, self._width = file, 0, width
 
     def append(self, row: Array) -> None:
-        self._shape = (self._shape[0] + 1, *row.shape)
-        if self._shape[0] == 1:
+        self.extend(row[None])
+
+    def extend(self, rows: Array) -> None:
+        if not self._file.tell():
+            self._width = rows.shape[1]
             self.write_header()
-        self._file.write(row.astype("<f2").tobytes())
+        self._count += len(rows)
+        self._file.write(rows.astype("<f2").tobytes())
 
     def write_header(self) -> None:
         self._file.seek(0)
-        header = {"descr": "<f2", "fortran_order": False, "shape": self._shape}
+        header = {"descr": "<f2", "fortran_order": False, "shape": (self._count, self._width)}
         np.lib.format.write_array_header_1_0(self._file, header)
 
 
 @contextmanager
-def write_rows(path: Path) -> Iterator[RowWriter]:
+def write_rows(path: Path, width: int = 0) -> Iterator[RowWriter]:
+    """`width` matters only if no row comes."""
     with atomic(path) as partial, partial.open("wb") as file:
-        writer = RowWriter(file)
+        writer = RowWriter(file, width)
         yield writer
         writer.write_header()
 
@@ -57,3 +61,11 @@ def as_npy(values: Array) -> bytes:
 
 def map_rows(path: Path) -> Array:
     return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+
+
+def is_whole(path: Path) -> bool:
+    try:
+        map_rows(path)
+    except (OSError, ValueError, EOFError):
+        return False
+    return True

@@ -46,7 +46,11 @@ class Timelines:
     def clock(self) -> Spans:
         if self.video.source is None:
             return Spans.at_rate(self.video.frames, self.video.frames / self.video.duration_s)
-        return load_index(self.root, self.video.content_key).clock
+        return self.index.clock
+
+    @cached_property
+    def index(self) -> FrameIndex:
+        return load_index(self.root, self.video.content_key)
 
     @cached_property
     def captions(self) -> Timeline | None:

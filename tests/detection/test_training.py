@@ -11,8 +11,9 @@ from lap_core.detection.examples import Example, Pool
 from lap_core.detection.heads import HEADS
 from lap_core.detection.losses import mil_loss, mpl_loss, pal_loss
 from lap_core.detection.network import Network
-from lap_core.detection.recipe import Recipe, load_recipe, parse_settings
+from lap_core.detection.recipe import Recipe
 from lap_core.detection.training import fit, score_rows
+from lap_core.workflows.recipes import load_recipe, parse_settings
 
 WIDTHS = {"rgb": 6, "text": 4}
 THETAS = [{"synthesis": False}, {"fusion": "concat"}, {"fusion": "add"}]

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from lap_core.detection.recipe import Recipe
 from lap_core.errors import LapError
 from lap_core.evaluation.tables import Table
 from lap_core.files import atomic
@@ -12,7 +13,8 @@ from lap_core.workflows.experiments import designs
 from lap_core.workflows.experiments.paper import set_up_differences, with_paper_encoders
 from lap_core.workflows.experiments.runs import Lab, Subject
 from lap_core.workflows.prompts import Prompts, choose_dictionary
-from lap_core.workflows.train import RecipeSource, open_recipe
+from lap_core.workflows.recipes import RecipeSource
+from lap_core.workflows.train import open_recipe
 from lap_core.workspace import Workspace
 from lap_core.workspace.derived import fingerprint
 from lap_core.workspace.videos import list_videos
@@ -54,6 +56,11 @@ def experiment(
         raise LapError(f"The number of seeds must be 1 to 100, not {seeds}.")
     design, usual_recipe = EXPERIMENTS[kind]
     chosen, _ = open_recipe(recipe or usual_recipe, settings)
+    if not isinstance(chosen, Recipe):
+        raise LapError(
+            "The paper's tables are for weakly supervised recipes. For 'one-class', use "
+            "`lap train` and then `lap evaluate --anticipation`."
+        )
     dictionary = choose_dictionary(workspace, prompts)
     subjects = [Subject(name, list_videos(workspace, name)) for name in dict.fromkeys(datasets)]
     for subject in subjects if paper_encoders else []:

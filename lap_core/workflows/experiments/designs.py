@@ -12,7 +12,7 @@ from lap_core.semantics.phrases import as_phrases
 from lap_core.workflows.experiments.paper import OPEN_CATEGORIES, benchmark_of, published
 from lap_core.workflows.experiments.runs import Lab, Results, Subject
 from lap_core.workflows.matching import PSI_STREAMS, psi_streams, stream_names
-from lap_core.workflows.train import usual_streams
+from lap_core.workflows.weak import usual_streams
 from lap_core.workspace.tables import Video
 
 Tables = dict[str, Table]

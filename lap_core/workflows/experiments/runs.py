@@ -16,7 +16,7 @@ from lap_core.semantics.scoring import METHOD_VERSION
 from lap_core.workflows.evaluate import against_truth, videos_to_test
 from lap_core.workflows.scorer import Scorer
 from lap_core.workflows.teaching import data_version, training_videos
-from lap_core.workflows.train import fit_detector
+from lap_core.workflows.weak import fit_detector
 from lap_core.workspace import Workspace
 from lap_core.workspace.derived import fingerprint, recall, remember
 from lap_core.workspace.tables import Json, Video

@@ -1,0 +1,1 @@
+"""The default one-class head: what moves where, how fast and with what looks, in each scene."""

@@ -1,0 +1,78 @@
+"""A one-class model and its file."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from lap_core.anticipation.findings import Findings
+from lap_core.anticipation.forecast import Outlook
+from lap_core.anticipation.recipe import OneClassRecipe
+from lap_core.detection.model_file import BaseCard, pack, read_arrays, read_card
+from lap_core.semantics.events import threshold_for_rate
+from lap_core.semantics.scoring import smooth
+from lap_core.timeline import Array, Timeline
+
+NO_SCENE = ""  # the videos that name none are one scene
+
+_SMOOTHING_S = 0.4
+_LEAST_ALARM = 1.5  # times the usual surprise
+
+
+class OneClassCard(BaseCard):
+    recipe: Annotated[OneClassRecipe, Field(discriminator="head")]
+    scenes: list[str]  # that have a model of their own
+    normal_s: dict[str, float]  # of footage per scene, also of those with too little
+    alarm: float  # the surprise at which an event starts, and which scores 0.5
+    threshold: float = 0.5
+
+
+@dataclass(frozen=True)
+class OneClassModel:
+    card: OneClassCard
+    arrays: Mapping[str, Array]  # of its head
+
+    def scene_number(self, scene: str | None) -> int | None:
+        """None is the pooled model. A video without a scene fits a model that knows only one."""
+        known = self.card.scenes
+        if not self.card.recipe.scenes or (not scene and len(self.card.normal_s) == 1):
+            return 0 if known else None
+        return known.index(scene or NO_SCENE) if (scene or NO_SCENE) in known else None
+
+    def scores(self, findings: Findings) -> Timeline:
+        return self._squashed(_smoothed(Timeline(findings.steps, findings.surprise)))
+
+    def outlook(self, findings: Findings) -> Outlook:
+        present, ahead = (Timeline(findings.steps, x) for x in (findings.surprise, findings.ahead))
+        return Outlook(self._squashed(present), self._squashed(ahead))
+
+    def to_bytes(self) -> bytes:
+        return pack(self.card, self.arrays)
+
+    @cached_property
+    def version(self) -> str:
+        return hashlib.sha256(self.to_bytes()).hexdigest()[:16]
+
+    @classmethod
+    def load(cls, path: Path) -> OneClassModel:
+        return cls(read_card(path, OneClassCard), read_arrays(path))
+
+    def _squashed(self, surprise: Timeline) -> Timeline:
+        values = surprise.values.astype(float)
+        return Timeline(surprise.spans, values / (values + self.card.alarm))
+
+
+def alarm_level(normal_surprises: Sequence[Timeline], false_alarms_per_hour: float) -> float:
+    smoothed = map(_smoothed, normal_surprises)
+    return float(np.maximum(threshold_for_rate(smoothed, false_alarms_per_hour), _LEAST_ALARM))
+
+
+def _smoothed(surprise: Timeline) -> Timeline:
+    return smooth(surprise, _SMOOTHING_S)

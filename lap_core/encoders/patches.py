@@ -1,0 +1,139 @@
+"""The cells of the picture in which something moves or has come to rest, ten times a second.
+
+Only those cells are described, so a quiet camera costs next to no time or disk.
+"""
+
+from collections.abc import Iterable, Iterator
+
+import cv2
+import numpy as np
+
+from lap_core.timeline import Array
+
+VERSION = 1  # raise when patches change
+PICTURE_SIZE = (256, 160)
+GRID = (32, 20)
+CELLS = GRID[0] * GRID[1]
+
+# The columns of a patch. Shares are of the cell's area; travel is in cells per step.
+CELL, MOVING, RESTING, SWERVE = 0, 1, 2, 3  # SWERVE: the change in travel since the last step
+EXTENT = slice(4, 7)  # the moving share of the square, the row and the column around the cell
+TRAVEL, COLOUR, EDGES = slice(7, 9), slice(9, 12), slice(12, 16)
+WIDTH = 16
+
+_STEP_S = 0.1
+_CELL_PX = PICTURE_SIZE[0] // GRID[0]
+_NOISE_LEVELS, _CLEAR_LEVELS = 6, 18  # a pixel's change counts from the first, fully at the second
+LEAST_SHARE = 0.25
+_FLOW_MARGIN_CELLS = 4
+_EXTENTS = ((3, 3), (5, 1), (1, 5))
+_PLACES = np.dstack(np.meshgrid(*map(np.arange, GRID))).astype(np.float32)
+
+
+def step_frames(fps: float) -> int:
+    return max(1, int(fps * _STEP_S + 0.5))
+
+
+def find_patches(pictures: Iterable[Array], step_s: float) -> Iterator[Array]:
+    """A picture's patches, from it and earlier ones. Shapes: RGB (160, 256, 3) -> (n, WIDTH)."""
+    estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+    estimator.setFinestScale(0)  # far-off people are a few pixels wide
+    background, before = _Background(step_s), None
+    earlier: Array = np.zeros((*GRID[::-1], WIDTH), np.float32)
+    for picture in pictures:
+        now = cv2.cvtColor(picture, cv2.COLOR_RGB2YCrCb)
+        before = now if before is None else before
+        change = _largest_channel(cv2.absdiff(now, before)).astype(np.float32)
+        weights = cv2.blur(
+            ((change - _NOISE_LEVELS) / (_CLEAR_LEVELS - _NOISE_LEVELS)).clip(0, 1), (3, 3)
+        )
+        moving, resting = _per_cell(weights), background.resting(now, weights)
+        is_active = np.maximum(moving, resting) > LEAST_SHARE
+        described = np.zeros((*moving.shape, WIDTH), np.float32)
+        described[..., CELL] = np.arange(CELLS).reshape(moving.shape)
+        described[..., MOVING], described[..., RESTING] = moving, resting
+        if (is_moving := moving > LEAST_SHARE).any():
+            cells, pixels = _around(is_moving)
+            described[cells][..., TRAVEL.start :] = _describe(
+                estimator, now[pixels], before[pixels], weights[pixels]
+            )
+            described[..., EXTENT] = np.dstack([cv2.blur(moving, size) for size in _EXTENTS])
+            described[..., SWERVE] = _swerve(described[..., TRAVEL], earlier)
+        yield described[is_active]
+        before, earlier = now, described
+
+
+def carry(values: Array, travel: Array) -> Array:
+    """Each cell gets the values of the place that its content came from. Shapes: (20, 32, …)."""
+    return cv2.remap(values, _PLACES - travel, None, cv2.INTER_LINEAR)
+
+
+def _swerve(travel: Array, earlier: Array) -> Array:
+    share = earlier[..., [MOVING]]
+    carried = carry(np.dstack([share, share * earlier[..., TRAVEL]]), travel)
+    change = travel - carried[..., 1:] / (carried[..., :1] + 1e-3)
+    return np.where(carried[..., 0] > 0.1, np.hypot(*cv2.split(change)), 0)
+
+
+def _describe(estimator: cv2.DISOpticalFlow, now: Array, before: Array, weights: Array) -> Array:
+    """Per cell, over its changed pixels: travel, colour, and edge strength in four directions."""
+    grey = cv2.extractChannel(now, 0)
+    # From now to before, so that the flow lies where the object is now.
+    back = estimator.calc(grey, cv2.extractChannel(before, 0), None)  # type: ignore[call-overload]
+    across, down = (cv2.Sobel(grey, cv2.CV_32F, *axis, scale=1 / 8) for axis in ((1, 0), (0, 1)))
+    edges = map(np.abs, (across, down, (across + down) * 0.707, (across - down) * 0.707))
+    planes = [*cv2.split(back / -_CELL_PX), *cv2.split(now), *edges]
+    sums = np.dstack([_per_cell(weights * plane) for plane in planes])
+    return np.asarray(sums / (_per_cell(weights)[..., None] + 1e-3))
+
+
+class _Background:
+    """Remembers the empty scene, to tell what has come to rest in it."""
+
+    _SETTLED_S, _AT_REST_S, _ABSORBED_S = 1.5, 0.5, 20.0
+    _DIFFERENT_LEVELS = 24
+    _NEW_VIEW_SHARE = 0.3  # when more differs, the light has changed or the camera has moved
+
+    def __init__(self, step_s: float) -> None:
+        self._step_s = step_s
+        self._size = 2 * GRID[0], 2 * GRID[1]
+        self._colours = np.zeros((*self._size[::-1], 3), np.float32)
+        self._is_known = np.zeros(self._size[::-1], bool)
+        self._still_s = np.zeros(self._size[::-1], np.float32)
+
+    def resting(self, picture: Array, change: Array) -> Array:
+        colours, change = (
+            cv2.resize(each, self._size, interpolation=cv2.INTER_AREA).astype(np.float32)
+            for each in (picture, change)
+        )
+        self._still_s = np.where(change < LEAST_SHARE, self._still_s + self._step_s, 0)
+        distance = _largest_channel(np.abs(colours - self._colours))
+        differs = self._is_known & (distance > self._DIFFERENT_LEVELS)
+        if differs.mean() > self._NEW_VIEW_SHARE:
+            self._is_known[:] = differs[:] = False
+        is_empty = self._still_s > np.where(differs, self._ABSORBED_S, self._SETTLED_S)
+        self._colours[is_empty] = colours[is_empty]
+        self._is_known |= is_empty
+        at_rest = differs & (self._still_s > self._AT_REST_S)
+        return cv2.resize(at_rest.astype(np.float32), GRID, interpolation=cv2.INTER_AREA)
+
+
+def _around(cells: Array) -> tuple[tuple[slice, ...], tuple[slice, ...]]:
+    """The box around the given cells with a margin, in cells and in pixels."""
+    box = [
+        (max(0, each.min() - _FLOW_MARGIN_CELLS), each.max() + 1 + _FLOW_MARGIN_CELLS)
+        for each in np.nonzero(cells)
+    ]
+    return (
+        tuple(slice(start, end) for start, end in box),
+        tuple(slice(start * _CELL_PX, end * _CELL_PX) for start, end in box),
+    )
+
+
+def _per_cell(plane: Array) -> Array:
+    return cv2.resize(plane, None, fx=1 / _CELL_PX, fy=1 / _CELL_PX, interpolation=cv2.INTER_AREA)
+
+
+def _largest_channel(picture: Array) -> Array:
+    first, second, third = cv2.split(picture)
+    return cv2.max(first, cv2.max(second, third))
