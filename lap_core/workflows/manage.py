@@ -9,6 +9,7 @@ from sqlalchemy import select
 from lap_core.errors import LapError
 from lap_core.workflows.add import check_name
 from lap_core.workspace import Workspace
+from lap_core.workspace.lookup import video_named
 from lap_core.workspace.models import find_model
 from lap_core.workspace.tables import Dataset, Model, Video
 from lap_core.workspace.timelines import content_folder
@@ -16,9 +17,7 @@ from lap_core.workspace.videos import apply_edit, existing_video, find_dataset, 
 
 
 def find_video(workspace: Workspace, dataset: str, name: str) -> Video:
-    if video := next((each for each in list_videos(workspace, dataset) if each.name == name), None):
-        return video
-    raise LapError(f"Dataset '{dataset}' has no video '{name}'. `lap videos` lists its names.")
+    return video_named(list_videos(workspace, dataset), name)
 
 
 def rename_video(workspace: Workspace, video_id: int, name: str) -> None:

@@ -14,6 +14,7 @@ from lap_core.semantics.dictionary import Dictionary, Prompt
 from lap_core.timeline import Array, Spans
 from lap_core.workflows.matching import PSI_STREAMS, embed_captions, prompt_scorer, psi_streams
 from lap_core.workspace import Workspace, memory
+from lap_core.workspace.lookup import video_named
 from lap_core.workspace.tables import Json, Video
 from lap_core.workspace.timelines import Timelines
 from lap_core.workspace.videos import list_videos
@@ -21,6 +22,8 @@ from lap_core.workspace.videos import list_videos
 _APART_S = 10  # two hits in one video are at least this far apart
 _PER_VIDEO = 3
 _CHUNK_ROWS = 256  # small enough to stay in the processor's cache once widened
+
+find_video = video_named
 
 
 @dataclass(frozen=True)
@@ -89,17 +92,6 @@ def more_like(
         return hit.video is video and hit.start_s - _APART_S < time_s < hit.end_s + _APART_S
 
     return [hit for hit in hits if not is_itself(hit)][:limit]
-
-
-def find_video(videos: Sequence[Video], name: str) -> Video:
-    """By its name, its path, or `dataset/name` where datasets share a name."""
-    found = [v for v in videos if name in {v.name, v.path, f"{v.dataset.name}/{v.name}"}]
-    if not found:
-        raise LapError(f"There is no video '{name}'. `lap videos` lists them.")
-    if len(found) > 1:
-        choices = " or ".join(f"'{video.dataset.name}/{video.name}'" for video in found)
-        raise LapError(f"Several videos are called '{name}'. Say {choices}.")
-    return found[0]
 
 
 def caption_at(workspace: Workspace, video: Video, frame: int) -> str | None:

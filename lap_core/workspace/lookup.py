@@ -5,13 +5,20 @@ from collections.abc import Sequence
 from lap_core.errors import LapError
 from lap_core.workspace.tables import Video
 
+_CHOICES_SHOWN = 4
+
 
 def video_named(videos: Sequence[Video], name: str) -> Video:
-    found = [video for video in videos if video.name == name]
+    """By its name or `dataset/name`, and failing those by its path or its file's stem."""
+    found = [video for video in videos if name in (video.name, _full_name(video))]
     found = found or [video for video in videos if name in (video.path, video.stem)]
     if not found:
         raise LapError(f"There is no video '{name}'. `lap videos` lists the names.")
     if len(found) > 1:
-        places = " and ".join(f"'{each.name}' in '{each.dataset.name}'" for each in found[:2])
-        raise LapError(f"'{name}' could be {places}. Give its full name, and --dataset.")
+        choices = " or ".join(f"'{_full_name(video)}'" for video in found[:_CHOICES_SHOWN])
+        raise LapError(f"{len(found)} videos are called '{name}'. Say which, as in {choices}.")
     return found[0]
+
+
+def _full_name(video: Video) -> str:
+    return f"{video.dataset.name}/{video.name}"
