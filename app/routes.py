@@ -23,6 +23,8 @@ from .viewer.payload import review_payload, rival_payload
 # Addresses carry the content's key, so a browser may keep what it has fetched.
 _KEEP = {"Cache-Control": "private, max-age=86400"}
 _NEVER_KEEP = {"Cache-Control": "no-store"}
+# Naming an encoding keeps Streamlit from gzipping arrays, which takes longer than sending them.
+_ARRAYS = _NEVER_KEEP | {"Content-Encoding": "identity"}
 
 
 def thumbnail_url(video: Video, frame: int) -> str | None:
@@ -33,12 +35,12 @@ def thumbnail_url(video: Video, frame: int) -> str | None:
 
 def _review(video: Video, psi_stream: str) -> Response:
     payload = review_payload(workspace(), video, psi_stream)
-    return Response(payload, media_type="application/octet-stream", headers=_NEVER_KEEP)
+    return Response(payload, media_type="application/octet-stream", headers=_ARRAYS)
 
 
 def _rival(video: Video, model_id: int | None = None) -> Response:
     payload = rival_payload(workspace(), video, model_id)
-    return Response(payload, media_type="application/octet-stream", headers=_NEVER_KEEP)
+    return Response(payload, media_type="application/octet-stream", headers=_ARRAYS)
 
 
 def _pseudo_labels(video: Video) -> Response:

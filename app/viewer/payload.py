@@ -10,7 +10,7 @@ from lap_core.errors import LapError
 from lap_core.media.playback import frames_per_fragment
 from lap_core.semantics.dictionary import UNCATEGORISED
 from lap_core.semantics.events import Event
-from lap_core.timeline import Array
+from lap_core.timeline import Array, Spans
 from lap_core.workflows import watch
 from lap_core.workflows.annotate import gets_pseudo_labels, suggested_labels
 from lap_core.workflows.library import explain, scores_by
@@ -19,6 +19,7 @@ from lap_core.workspace.models import list_models
 from lap_core.workspace.tables import Json, Video
 
 _MAX_PSI_CELLS = 16_000_000
+_SAME_TIME_S = 1e-6
 _NO_MODEL = "Dictionary alone"
 
 
@@ -44,7 +45,7 @@ def review_payload(workspace: Workspace, video: Video, psi_stream: str | None) -
         **_playback(workspace, video),
     }
     arrays: dict[str, Array] = {
-        "seconds": found.clock.time_of(np.arange(video.frames + 1)),
+        **_clock(found.clock),
         "edges": spans.frames.astype(np.int32),
         "scores": scores.align(spans).values.astype(np.float32),
     }
@@ -69,6 +70,14 @@ def rival_payload(workspace: Workspace, video: Video, model_id: int | None) -> b
         return _pack({"problem": str(error)}, {})
     edges, values = scores.spans.frames.astype(np.int32), scores.values.astype(np.float32)
     return _pack({"threshold": threshold}, {"edges": edges, "scores": values})
+
+
+def _clock(clock: Spans) -> dict[str, Array]:
+    """At a steady frame rate, the two ends say it all."""
+    steady = clock.cut_at([])
+    if np.abs(steady.time_of(clock.frames) - clock.seconds).max() < _SAME_TIME_S:
+        clock = steady
+    return {"clockFrames": clock.frames.astype(np.int32), "clockSeconds": clock.seconds}
 
 
 def _rivals(workspace: Workspace, video: Video) -> list[Json]:

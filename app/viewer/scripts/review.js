@@ -32,9 +32,22 @@ export async function fetchPacked(url) {
   return unpacked;
 }
 
+/** The start of every frame and the end of the last, from those of some. */
+function frameTimes(frames, seconds) {
+  const times = new Float64Array(frames.at(-1) + 1);
+  for (let span = 0; span + 1 < frames.length; span++) {
+    const [first, end, start] = [frames[span], frames[span + 1], seconds[span]];
+    const step = (seconds[span + 1] - start) / (end - first);
+    for (let frame = first; frame < end; frame++) times[frame] = start + (frame - first) * step;
+  }
+  times[times.length - 1] = seconds.at(-1);
+  return times;
+}
+
 export class Review {
   static async load(id, psi) {
-    return Object.assign(new Review(), await fetchPacked(`/lap/videos/${id}/review/${psi}`), { id });
+    const { clockFrames, clockSeconds, ...rest } = await fetchPacked(`/lap/videos/${id}/review/${psi}`);
+    return Object.assign(new Review(), rest, { id, seconds: frameTimes(clockFrames, clockSeconds) });
   }
 
   get frameCount() { return this.seconds.length - 1; }

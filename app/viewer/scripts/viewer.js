@@ -136,7 +136,8 @@ class Viewer {
       { keepView },
     );
     this.$(".rows").hidden = available <= FIRST_ROWS;
-    this.$(".rows").textContent = `Show ${this.#showsAllRows ? `the best ${FIRST_ROWS}` : available} prompts`;
+    const offer = `Show ${this.#showsAllRows ? `the best ${FIRST_ROWS}` : available} prompts`;
+    if (this.$(".rows").textContent !== offer) this.$(".rows").textContent = offer;
   }
 
   #follow(frame) {
