@@ -43,6 +43,10 @@ def go_to(page: str, **place: object) -> None:
     st.session_state["destination"] = page, {name: str(value) for name, value in place.items()}
 
 
+def library_button() -> None:
+    st.button("Go to the library", type="primary", on_click=go_to, args=("library",))
+
+
 def follow_link() -> None:
     if destination := st.session_state.pop("destination", None):
         page, place = destination

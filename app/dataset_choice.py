@@ -6,7 +6,7 @@ from lap_core.jobs.kinds import ADDING
 from lap_core.workspace.tables import Dataset
 from lap_core.workspace.videos import list_datasets
 
-from .common import go_to, workspace
+from .common import library_button, workspace
 from .jobs_panel import show_jobs
 
 
@@ -18,7 +18,7 @@ def header_with_dataset(title: str) -> Dataset | None:
         if datasets:
             return datasets[_choose(list(datasets))]
     st.info(f"There is nothing to {title.lower()} on yet. Add footage first.")
-    st.button("Go to the library", type="primary", on_click=go_to, args=("library",))
+    library_button()
     show_jobs(ADDING, watch=lambda: bool(list_datasets(workspace())))
     return None
 

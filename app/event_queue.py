@@ -53,7 +53,7 @@ def move_to(event: LibraryEvent | None = None) -> None:
 
 def show_queue(queue: Queue) -> None:
     alike = look_alikes(workspace(), queue.current, queue.events)
-    left, right = st.columns([6, 5], gap="medium")
+    left, right = st.columns(2, gap="medium")
     with left:
         _current_event(queue)
         _verdict_buttons(queue, alike)

@@ -89,7 +89,8 @@ def _obstacle(
         return "This needs two categories in training, and one chosen that test videos have too."
     if material.uncaptioned_videos and (recipe == "paper" or design == "ablation"):
         uncaptioned = counted(material.uncaptioned_videos, "training video")
-        return f"This needs captions for {uncaptioned}. Start them with Caption in the library."
+        other = "" if design == "ablation" else ", or choose the recipe Default"
+        return f"This needs captions for {uncaptioned}. Use Caption in the library{other}."
     return None
 
 

@@ -29,7 +29,7 @@ _EDITABLE = {"label": "Label", "split": "Split", "scene": "Camera"}
 def show_table(summaries: Sequence[Summary]) -> None:
     """A page at a time, since every click sends the whole table to the browser again."""
     table, footer = st.container(), st.container(horizontal=True, vertical_alignment="center")
-    actions = footer.container(horizontal=True, vertical_alignment="center")
+    actions = footer.container(horizontal=True, vertical_alignment="center", wrap=False)
     pages = math.ceil(len(summaries) / _PAGE_ROWS)
     page = footer.pagination(pages, key=f"library-page-{pages}") if pages > 1 else 1
     with table:
@@ -51,9 +51,8 @@ def _edit_rows(summaries: Sequence[Summary]) -> list[Video]:
     ids = tuple(video.id for video in videos)
     key = f"library-{hash(ids)}-{st.session_state.get('library-edition', 0)}"
     frame = pd.DataFrame([_row(summary) for summary in summaries])
-    hidden = {"start"} if frame["start"].isna().all() else set()
+    hidden = {name for name in ("picture", "start", "damage") if frame[name].isna().all()}
     hidden |= {"dataset"} if frame["dataset"].nunique() == 1 else set()
-    hidden |= {"damage"} if frame["damage"].isna().all() else set()
     edited = st.container(key="library-table").data_editor(
         frame,
         key=key,
@@ -64,7 +63,7 @@ def _edit_rows(summaries: Sequence[Summary]) -> list[Video]:
         disabled=[name for name in frame if name not in {"chosen", *_EDITABLE}],
         hide_index=True,
         row_height=_ROW_PIXELS,
-        height=min(11, len(frame)) * _ROW_PIXELS + 38,
+        height=min(10, len(frame)) * _ROW_PIXELS + 38,
         placeholder="",
     )
     return [videos[row] for row in edited.index[edited["chosen"]]]

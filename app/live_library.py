@@ -1,20 +1,19 @@
 """The library and its scores, shared by all tabs and computed again only when they would differ."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import streamlit as st
 
 from lap_core.semantics.dictionary import Dictionary
 from lap_core.workflows.events import ScoredVideo, score_library
-from lap_core.workspace.snapshot import Snapshot, Snapshots
+from lap_core.workflows.library import library_snapshot
+from lap_core.workspace.snapshot import Snapshot
 
-from .common import workspace
-
-_snapshots = cache(Snapshots)
+from .common import library_button, workspace
 
 
 def library() -> Snapshot:
-    return _snapshots(workspace()).latest()
+    return library_snapshot(workspace())
 
 
 @lru_cache(maxsize=4)
@@ -32,4 +31,4 @@ def choose_dataset(snapshot: Snapshot, key: str, *, splits: set[str | None]) -> 
 
 def ask_for_footage(purpose: str) -> None:
     st.info(f"There is no footage yet. Add some, and {purpose}.", icon=":material/videocam:")
-    st.page_link(st.session_state["pages"]["library"], label="Open the library")
+    library_button()

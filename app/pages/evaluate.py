@@ -16,7 +16,7 @@ from lap_core.workspace.tables import Dataset, Job, Json, Model
 from lap_core.workspace.videos import get_video
 
 from .. import export_menu
-from ..common import go_to, local_time, plain, workspace
+from ..common import go_to, library_button, local_time, plain, workspace
 from ..dataset_choice import header_with_dataset
 from ..experiment_tabs import DESIGNS, show_experiment
 from ..jobs_panel import show_jobs
@@ -45,7 +45,7 @@ def _evaluation(dataset: Dataset) -> None:
     material = material_of(workspace(), dataset.name)
     if not (test_videos := material.test_videos):
         st.info("This dataset has no test videos. Label some, and put them in the test split.")
-        st.button("Go to the library", type="primary", on_click=go_to, args=("library",))
+        library_button()
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         model = _choose_model(dataset)

@@ -22,6 +22,7 @@ from .. import export_menu
 from ..add_dialog import add_button, show_dialog
 from ..common import errors_shown, filter_choice, workspace
 from ..jobs_panel import is_busy, show_jobs
+from ..library_order import in_chosen_order
 from ..library_table import REMOVAL_EFFECTS, show_message, show_table
 from ..manage_menus import remove_menu, rename_menu
 
@@ -150,7 +151,9 @@ def _videos(is_adding: bool) -> list[Video]:
     videos = [summary.video for summary in summaries]
     events = counted(sum(summary.event_count for summary in summaries), "event")
     length = clock_time(sum(video.duration_s for video in videos))
-    st.caption(f"{counted(len(videos), 'video')} · {length} of footage · {events} · worst first")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        summaries = in_chosen_order(summaries)
+        st.caption(f"{counted(len(videos), 'video')} · {length} of footage · {events}")
     show_table(summaries)
     if any(video.dataset.name == REAL_DATASET for video in videos):
         st.caption(CREDITS)
@@ -160,7 +163,7 @@ def _videos(is_adding: bool) -> list[Video]:
 def _filter(summaries: Sequence[Summary]) -> Sequence[Summary]:
     videos = [summary.video for summary in summaries]
     choose = partial(filter_choice, "filter")
-    with st.container(horizontal=True, key="filters", wrap=False):
+    with st.container(horizontal=True, key="filters"):
         words = st.text_input(
             "Name",
             placeholder="Find by name",

@@ -14,7 +14,7 @@ from lap_core.workspace.models import list_models
 from lap_core.workspace.tables import Video
 
 from .. import export_menu
-from ..common import go_to, plain, workspace
+from ..common import library_button, plain, workspace
 from ..first_event import awaits_first_event
 from ..jobs_panel import is_busy
 from ..viewer import viewer
@@ -28,7 +28,7 @@ def show() -> None:
     if not ranked:
         advice = "The first video is being analysed." if is_busy() else "Add footage to rank it."
         st.info(f"There is nothing to review yet. {advice}")
-        st.button("Go to the library", type="primary", on_click=go_to, args=("library",))
+        library_button()
         return
     ids = [str(summary.video.id) for summary in ranked]
     if "video" not in st.query_params:

@@ -128,6 +128,8 @@ def _runs(dataset: Dataset, models: Sequence[Model]) -> None:
         },
         placeholder="",
     )
+    if any(model.id not in evaluations for model in models):
+        st.caption("A model's figures appear here once it has been run in Evaluate.")
     show_curves({model.name: model.card["curves"] for model in models[:_CURVES_COMPARED]}, "runs")
 
 

@@ -113,6 +113,16 @@ def test_labels_are_edited_in_place_and_in_bulk(page, server, workspace, tmp_pat
     table.expect_rows(1)
 
 
+def test_the_order_spans_the_pages(page, server, workspace, tmp_path):
+    clips = [write_numbered(tmp_path / f"clip{n:02}.mp4", 5 + 40 * (n == 50)) for n in range(51)]
+    lap_core.add(workspace, clips, "site")
+    page.goto(server.url())
+    for order, first in [("By name", "clip00"), ("Longest first", "clip50")]:
+        page.get_by_role("combobox", name="Order").click()
+        page.get_by_role("option", name=order).click()
+        expect(Table(page).grid.locator("tbody tr").first).to_contain_text(first)
+
+
 def test_the_later_of_two_editors_is_told(page, server, workspace, tmp_path):
     [video] = lap_core.add(workspace, [write_numbered(tmp_path / "door.mp4", 20)], "site").videos
     page.goto(server.url())

@@ -1,0 +1,39 @@
+"""Sorts the whole library. A click on a column's title can sort only the rows on screen."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import streamlit as st
+
+from lap_core.workflows.library import Summary
+
+
+def _by_text(text: str | None) -> tuple[bool, str]:
+    """Videos without one come last."""
+    return not text, (text or "").casefold()
+
+
+_ORDERS: dict[str, Callable[[Summary], Any]] = {
+    "Worst first": lambda each: -each.peak.score,
+    "Lowest score first": lambda each: each.peak.score,
+    "Most events first": lambda each: -each.event_count,
+    "Longest first": lambda each: -each.video.duration_s,
+    "By name": lambda each: _by_text(each.video.name),
+    "By top prompt": lambda each: _by_text(each.peak.prompt),
+    "By label": lambda each: _by_text(each.video.label),
+    "By camera": lambda each: _by_text(each.video.scene),
+    "By start": lambda each: _by_text(each.video.start_time),
+}
+
+
+def in_chosen_order(summaries: Sequence[Summary]) -> list[Summary]:
+    order = st.selectbox(
+        "Order",
+        _ORDERS,
+        label_visibility="collapsed",
+        icon=":material/sort:",
+        width=210,
+        key="library-order",
+        persist_state="session",
+    )
+    return sorted(summaries, key=_ORDERS[order])
