@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lap_core.evaluation.metrics import ScoredVideo, stretches
+from lap_core.evaluation.metrics import ScoredVideo, rank_whole_videos, stretches_of
 from lap_core.evaluation.ranking import Ranking
+from lap_core.evaluation.stretches import Stretches
 from lap_core.timeline import Array
 
 _CURVE_POINTS, _MISTAKES = 200, 12
@@ -34,16 +35,11 @@ class Diagnosis:
 
 
 def diagnose(videos: Sequence[ScoredVideo], ids: Sequence[int]) -> Diagnosis:
+    stretches = stretches_of(videos)
     has_times = any(video.truth and video.truth.values.any() for video in videos)
-    if has_times:
-        pieces = (stretches(video, number) for number, video in enumerate(videos))
-        ranking = Ranking(*map(np.concatenate, zip(*pieces, strict=True)))
-    else:
-        peaks = np.array([video.scores.values.max() for video in videos])
-        labels = np.array([video.is_abnormal for video in videos])
-        ranking = Ranking(peaks, labels, np.ones(len(videos)), np.arange(len(videos)))
-    counts = ranking.counts()
-    found, wrong = counts.positives.cumsum(), counts.negatives.cumsum()
+    frames = stretches.with_truth()
+    ranking = Ranking(*frames) if has_times else rank_whole_videos(videos, stretches)
+    thresholds, found, wrong = ranking.counts().curve()
     rate, recall = wrong / max(wrong[-1], 1), found / max(found[-1], 1)
     # Points evenly spaced along the ROC curve, so that its steep start keeps its detail.
     kept = np.unique(
@@ -51,14 +47,15 @@ def diagnose(videos: Sequence[ScoredVideo], ids: Sequence[int]) -> Diagnosis:
     )
     kept = kept if found[-1] and wrong[-1] else kept[:0]
     curves = (
-        each[kept].round(4).tolist()
-        for each in (rate, recall, found / (found + wrong), counts.thresholds)
+        each[kept].round(4).tolist() for each in (rate, recall, found / (found + wrong), thresholds)
     )
-    mistakes = [_mistakes(video, video_id) for video, video_id in zip(videos, ids, strict=True)]
-    misses, alarms = (
-        sorted((each for pair in mistakes for each in pair[kind]), key=lambda each: each.score)
-        for kind in (0, 1)
-    )
+
+    def mistake(row: int) -> Mistake:
+        number, frame = stretches.videos[row], int(stretches.first_frames[row])
+        clock = (videos[number].truth or videos[number].scores).spans
+        time_s = float(clock.time_of(frame))
+        return Mistake(ids[number], frame, time_s, float(stretches.scores[row]))
+
     false_positive_rate, recalls, precision, threshold = curves
     return Diagnosis(
         "frames" if has_times else "videos",
@@ -66,25 +63,26 @@ def diagnose(videos: Sequence[ScoredVideo], ids: Sequence[int]) -> Diagnosis:
         recalls,
         precision,
         threshold,
-        misses[:_MISTAKES],
-        alarms[::-1][:_MISTAKES],
+        list(map(mistake, _misses(stretches))),
+        list(map(mistake, _false_alarms(stretches))),
     )
 
 
-def _mistakes(video: ScoredVideo, video_id: int) -> tuple[list[Mistake], list[Mistake]]:
-    scores = video.scores
-    abnormal = np.ones(len(scores), bool)
-    if video.truth:
-        spans = video.truth.spans.cut_at(np.append(scores.spans.frames, video.truth.spans.frames))
-        scores, abnormal = scores.align(spans), video.truth.align(spans).values
+def _misses(stretches: Stretches) -> list[int]:
+    """A video without event times is one event."""
+    changes = np.flatnonzero(np.diff(stretches.labels)) + 1
+    scores = np.where(stretches.labels, stretches.scores, -np.inf)
+    return _peak_rows(scores, np.union1d(stretches.video_edges, changes), slice(_MISTAKES))
 
-    def highest(rows: Array) -> Mistake:
-        row = rows[scores.values[rows].argmax()]
-        edges = scores.spans
-        return Mistake(
-            video_id, int(edges.frames[row]), float(edges.seconds[row]), float(scores.values[row])
-        )
 
-    events = np.flatnonzero(np.diff(abnormal, prepend=False, append=False)).reshape(-1, 2)
-    misses = [highest(np.arange(first, end)) for first, end in events]
-    return misses, [] if abnormal.all() else [highest(np.flatnonzero(~abnormal))]
+def _false_alarms(stretches: Stretches) -> list[int]:
+    scores = np.where(stretches.labels, -np.inf, stretches.scores)
+    return _peak_rows(scores, stretches.video_edges, slice(-_MISTAKES, None))[::-1]
+
+
+def _peak_rows(scores: Array, edges: Array, places: slice) -> list[int]:
+    """The highest row between each two edges, lowest peak first. Rows of -inf do not count."""
+    peaks = np.maximum.reduceat(scores, edges[:-1])
+    order = peaks.argsort(kind="stable")
+    chosen = order[peaks[order] > -np.inf][places]
+    return [int(edges[n] + scores[edges[n] : edges[n + 1]].argmax()) for n in chosen]

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lap_core.evaluation.ranking import Ranking
+from lap_core.evaluation.ranking import Ranking, auc_per_group
+from lap_core.evaluation.stretches import Stretches
 from lap_core.timeline import Array, Timeline
 
 TITLES = {
@@ -52,12 +53,12 @@ class Metrics:
 
 def compute_metrics(videos: Sequence[ScoredVideo], resamples: int = 200) -> Metrics:
     """Frame figures cover the videos with truth, concatenated; a video's score is its peak."""
-    pieces = [stretches(video, number) for number, video in enumerate(videos)]
-    frames = Ranking(*map(np.concatenate, zip(*pieces, strict=True)))
+    stretches = stretches_of(videos)
+    timed = stretches.with_truth()
+    frames = Ranking(*timed)
     abnormal = np.array([video.is_abnormal for video in videos])
-    peaks = np.array([video.scores.values.max() for video in videos])
-    whole = Ranking(peaks, abnormal, np.ones(len(videos)), np.arange(len(videos)))
-    within = np.array([Ranking(*piece).counts().auc() for piece in pieces], float)
+    whole = rank_whole_videos(videos, stretches)
+    within = auc_per_group(*timed, len(videos))
 
     def figures(copies: Array) -> dict[str, float | None]:
         pooled, on_abnormal = frames.counts(copies), frames.counts(copies * abnormal)
@@ -95,17 +96,18 @@ def compute_metrics(videos: Sequence[ScoredVideo], resamples: int = 200) -> Metr
         },
         videos=len(videos),
         videos_without_times=untimed,
-        frames=int(sum(lengths.sum() for _, _, lengths, _ in pieces)),
+        frames=sum(video.truth.spans.frame_count for video in videos if video.truth),
     )
 
 
-def stretches(video: ScoredVideo, number: int) -> tuple[Array, Array, Array, Array]:
-    """Score, label, length and video number of each stretch in which score and truth hold."""
-    if video.truth is None:
-        return np.empty(0), np.empty(0, bool), np.empty(0, int), np.empty(0, int)
-    spans = video.truth.spans.cut_at(np.append(video.scores.spans.frames, video.truth.spans.frames))
-    scores, labels = video.scores.align(spans).values, video.truth.align(spans).values
-    return scores, labels, spans.lengths, np.full(len(spans), number)
+def stretches_of(videos: Sequence[ScoredVideo]) -> Stretches:
+    return Stretches([video.scores for video in videos], [video.truth for video in videos])
+
+
+def rank_whole_videos(videos: Sequence[ScoredVideo], stretches: Stretches) -> Ranking:
+    peaks = np.maximum.reduceat(stretches.scores, stretches.video_edges[:-1])
+    labels = np.array([video.is_abnormal for video in videos])
+    return Ranking(peaks, labels, np.ones(len(videos)), np.arange(len(videos)))
 
 
 def _bootstrap(

@@ -4,7 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from lap_core.evaluation.metrics import ScoredVideo, compute_metrics
+from lap_core.evaluation.diagnosis import diagnose
+from lap_core.evaluation.metrics import ScoredVideo, compute_metrics, stretches_of
+from lap_core.evaluation.ranking import Ranking
 from lap_core.timeline import Spans, Timeline
 
 
@@ -70,3 +72,30 @@ def test_videos_without_event_times_count_only_as_whole_videos():
     assert (metrics.auc, metrics.video_auc, metrics.videos_without_times) == (None, 1, 1)
     assert "event times" in metrics.undefined["auc"]
     assert metrics.intervals["video_auc"] == (1, 1)
+
+
+@given(st.lists(st.tuples(videos(), st.integers(0, 3)), min_size=1, max_size=4))
+def test_a_weight_counts_as_that_many_copies_of_a_video(weighted):
+    videos, copies = zip(*weighted, strict=True)
+    counts = Ranking(*stretches_of(videos).with_truth()).counts(np.array(copies))
+    frames = frames_of([video for video, count in weighted for _ in range(count)])
+
+    assert counts.auc() == pytest.approx(defined(roc_auc_score, *frames))
+    assert counts.average_precision() == pytest.approx(defined(average_precision_score, *frames))
+
+
+@given(st.lists(videos(), min_size=1, max_size=5))
+def test_mistakes_are_the_peaks_of_each_event_and_of_each_videos_normal_frames(videos):
+    misses, alarms = [], []
+    for number, video in enumerate(videos):
+        labels, scores = frames_of([video])
+        events = np.flatnonzero(np.diff(labels, prepend=0, append=0)).reshape(-1, 2)
+        misses += [(scores[a:b].max(), number, a + scores[a:b].argmax()) for a, b in events]
+        if not labels.all():
+            normal = np.where(labels, -1, scores)
+            alarms.append((normal.max(), number, normal.argmax()))
+    found = diagnose(videos, range(len(videos)))
+
+    assert [(m.score, m.video_id, m.frame) for m in found.misses] == sorted(misses)
+    assert [(m.score, m.video_id, m.frame) for m in found.false_alarms] == sorted(alarms)[::-1]
+    assert all(m.time_s == pytest.approx(m.frame / 25) for m in found.misses)
