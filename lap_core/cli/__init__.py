@@ -1,5 +1,6 @@
 """The `lap` command. Each command imports its workflow when it runs, so that help is instant."""
 
+import gc
 import sys
 
 import typer
@@ -37,6 +38,8 @@ app.add_typer(prompts.app, name="prompts")
 
 
 def main() -> None:
+    # Imports and records make objects that last, and searching them for garbage frees nothing.
+    gc.set_threshold(10_000)
     try:
         app(prog_name="lap")
     except (LapError, OSError) as error:

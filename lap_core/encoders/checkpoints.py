@@ -68,14 +68,18 @@ def _holds_model(folder: Path) -> bool:
 
 
 def _cached(repository: str) -> Path | None:
-    """The cache is asked first, so that a cached model opens no connection."""
-    from huggingface_hub import try_to_load_from_cache
+    """The cache is asked first, so that a cached model opens no connection.
 
-    for config in _CONFIGS:
-        path = try_to_load_from_cache(repository, config)
-        if isinstance(path, str) and _is_complete(Path(path).parent):
-            return Path(path).parent
-    return None
+    Its documented layout is read here, since the hub's own look-up imports an HTTP client.
+    """
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    folder = Path(HF_HUB_CACHE) / "--".join(["models", *repository.split("/")])
+    reference = folder / "refs" / "main"
+    if not reference.is_file():
+        return None
+    snapshot = folder / "snapshots" / reference.read_text().strip()
+    return snapshot if snapshot.is_dir() and _is_complete(snapshot) else None
 
 
 def _is_complete(folder: Path) -> bool:
