@@ -85,8 +85,10 @@ def spread_rows(values: Array, clock: Spans, rows: Rows) -> Timeline:
         starts = np.arange(len(values)) * count // len(values)
     else:
         starts = np.arange(len(values)) * SNIPPET_FRAMES
-    covers = np.diff(starts.clip(max=count), append=count) > 0
-    return Timeline(clock.cut_at(starts), values if covers.all() else values[covers])
+    edges = np.append(np.minimum(starts, count), count)
+    if not (covers := edges[:-1] < edges[1:]).all():
+        edges, values = edges[np.append(covers, True)], values[covers]
+    return Timeline(Spans(edges, clock.time_of(edges)), values)
 
 
 def _without_crops(array: Array, path: Path, frames: int | None) -> Array:

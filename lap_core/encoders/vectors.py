@@ -23,6 +23,12 @@ def unit(vectors: Array) -> Array:
     return np.asarray(vectors / lengths.clip(1e-12)[..., None])
 
 
+def row_lengths(rows: Array) -> Array:
+    """Never zero, so that they can divide. Shapes: (N, D) -> (N,)."""
+    rows = as_float(rows)
+    return np.asarray(np.maximum(np.sqrt(np.vecdot(rows, rows)), 1e-12))
+
+
 def as_float(values: Array) -> Array:
     if values.dtype != np.float16 or values.ndim != 2 or min(values.shape) <= 4:
         return np.asarray(values, np.float32)

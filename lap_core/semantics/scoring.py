@@ -9,7 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from lap_core.encoders.vectors import as_float, unit
+from lap_core.encoders.vectors import as_float, row_lengths, unit
 from lap_core.semantics.dictionary import Dictionary, normal_reference
 from lap_core.semantics.events import Scores
 from lap_core.timeline import SNIPPET_FRAMES, Array, Spans, Timeline
@@ -19,7 +19,7 @@ Embed = Callable[[Sequence[str]], Array]
 METHOD_VERSION = 1  # raise when scores change, so that stored summaries are made again
 SHIPPED_THRESHOLD = 0.5
 
-_CHUNK_ROWS = 1024
+_CHUNK_ROWS, _BLAS_COLUMNS = 1024, 8
 # Agitation adds evidence between these speeds, in percent of the picture's height per second.
 _CALM, _VIOLENT = 0.3, 10.0
 _MOTION_WEIGHT = 3.15  # log-odds
@@ -49,6 +49,11 @@ class PromptScorer(ABC):
     def __init__(
         self, dictionary: Dictionary, embed: Embed, normal: Array | None = None
     ) -> None: ...
+
+    @classmethod
+    def vectors_of(cls, sentences: Sequence[str], embed: Embed) -> Array:
+        """Shapes: (S,) -> (S, D), of unit length."""
+        return embed(sentences)
 
     def baseline(self, embeddings: Timeline) -> Array:
         """How well normal life fits each row. It is most of the work, and no prompt changes it."""
@@ -136,9 +141,7 @@ class PictureScorer(PromptScorer):
 
     def __init__(self, dictionary: Dictionary, embed: Embed, normal: Array | None = None) -> None:
         self.dictionary = dictionary
-        sentences = self._sentences()
-        worded = embed([wording.format(text) for wording in self.wordings for text in sentences])
-        vectors = unit(worded.reshape(len(self.wordings), len(sentences), -1).sum(axis=0))
+        vectors = self.vectors_of(self._sentences(), embed)
         self.prompt_vectors, normal_vectors = np.split(vectors, [len(dictionary.prompts)])
         self._weights = self.sharpness * self.prompt_vectors.T
         self._normal_weights = self.sharpness * normal_vectors.T
@@ -147,6 +150,11 @@ class PictureScorer(PromptScorer):
         if normal is not None:  # handicap the prompts that fit this site's ordinary days best
             usual = unit(normal).mean(axis=0) @ self._weights
             self._offsets = usual - np.median(usual)
+
+    @classmethod
+    def vectors_of(cls, sentences: Sequence[str], embed: Embed) -> Array:
+        worded = embed([wording.format(text) for wording in cls.wordings for text in sentences])
+        return unit(worded.reshape(len(cls.wordings), len(sentences), -1).sum(axis=0))
 
     def baseline(self, embeddings: Timeline) -> Array:
         matches = (_cosines(rows, self._normal_weights) for rows in _chunks(embeddings.values))
@@ -166,7 +174,7 @@ class CaptionScorer(PromptScorer):
     def __init__(self, dictionary: Dictionary, embed: Embed, normal: Array | None = None) -> None:
         self.dictionary = dictionary
         self.prompt_vectors, reference = np.split(
-            embed(self._sentences()), [len(dictionary.prompts)]
+            self.vectors_of(self._sentences(), embed), [len(dictionary.prompts)]
         )
         if normal is not None:
             reference = np.concatenate([reference, unit(normal)])
@@ -221,8 +229,11 @@ def _chunks(embeddings: Array) -> Iterator[Array]:
 def _cosines(rows: Array, vectors: Array) -> Array:
     """Imported rows may have any length. Scaling the product is cheaper than scaling them."""
     rows = as_float(rows)
-    lengths = np.sqrt(np.einsum("nd,nd->n", rows, rows)).clip(1e-12)
-    return np.asarray(rows @ vectors / lengths[:, None])
+    count = vectors.shape[1]
+    # BLAS multiplies 32 columns a quarter faster than 31.
+    padded = np.zeros((len(vectors), -(-count // _BLAS_COLUMNS) * _BLAS_COLUMNS), vectors.dtype)
+    padded[:, :count] = vectors
+    return np.asarray((rows @ padded)[:, :count] / row_lengths(rows)[:, None])
 
 
 def _log_sum_exp(logits: Array) -> Array:

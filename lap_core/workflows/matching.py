@@ -4,6 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from lap_core.encoders.checkpoints import Checkpoint, locate
 from lap_core.encoders.compute import Compute
 from lap_core.encoders.image_text import ImageTextEncoder, open_encoder
@@ -12,7 +14,7 @@ from lap_core.errors import LapError
 from lap_core.files import atomic
 from lap_core.progress import SILENT, Progress
 from lap_core.semantics.dictionary import Dictionary
-from lap_core.semantics.scoring import CaptionScorer, PictureScorer, PromptScorer
+from lap_core.semantics.scoring import CaptionScorer, Embed, PictureScorer, PromptScorer
 from lap_core.timeline import Array
 from lap_core.workflows.imported import UNNAMED
 from lap_core.workspace.arrays import as_npy, map_rows
@@ -82,22 +84,38 @@ def prompt_scorer(
     progress: Progress = SILENT,
 ) -> PromptScorer:
     """The scorer for every video whose stream `name` was made like this video's."""
+    kind, embed = _matcher(root, video, name, progress)
+    return kind(dictionary, embed, normal)
+
+
+def sentence_vector(root: Path, video: Video, name: str, text: str, progress: Progress) -> Array:
+    """One sentence as `prompt_scorer` would embed it, without the hundreds that a score needs."""
+    kind, embed = _matcher(root, video, name, progress)
+    return np.asarray(kind.vectors_of([text], embed)[0])
+
+
+def _matcher(
+    root: Path, video: Video, name: str, progress: Progress
+) -> tuple[type[PromptScorer], Embed]:
     stream = video.streams[name]
-    scorer: PromptScorer
-    if name == "visual":
-        scorer = picture_scorer(encoder_of(stream, progress=progress), dictionary, progress, normal)
-    else:
-        encoder = open_sentence_encoder(find_checkpoint(stream, progress).name, progress)
-        scorer = CaptionScorer(
-            dictionary, lambda texts: encoder.embed_sentences(texts, progress), normal
-        )
-    stored, expected = map_rows(root / stream["file"]).shape[1], scorer.prompt_vectors.shape[1]
-    if stored != expected:
-        raise LapError(
-            f"The stream '{name}' is {stored} wide, but {stream['model']}, which is named as its "
-            f"encoder, makes {expected}. Import it again with the right encoder, or with none."
-        )
-    return scorer
+    encoder = (
+        encoder_of(stream, progress=progress)
+        if name == "visual"
+        else open_sentence_encoder(find_checkpoint(stream, progress).name, progress)
+    )
+
+    def embed(texts: Sequence[str]) -> Array:
+        vectors = encoder.embed_sentences(texts, progress)
+        stored, expected = map_rows(root / stream["file"]).shape[1], vectors.shape[1]
+        if stored != expected:
+            raise LapError(
+                f"The stream '{name}' is {stored} wide, but {stream['model']}, which is named as "
+                f"its encoder, makes {expected}. Import it again with the right encoder, or with "
+                "none."
+            )
+        return vectors
+
+    return PictureScorer if name == "visual" else CaptionScorer, embed
 
 
 def embed_captions(

@@ -100,9 +100,8 @@ class Scorer:
         return Scores(scores, best, from_prompts.prompts)
 
     def psi(self, video: Video, stream: str) -> Timeline:
-        timelines = Timelines(self.root, video)
-        baseline = self._baseline(timelines, stream)
-        return self.prompts_for(video, stream).psi(timelines.stream(stream), baseline)
+        rows = Timelines(self.root, video).stream(stream)
+        return self.prompts_for(video, stream).psi(rows, self._baseline(video, stream, rows))
 
     def timeline(self, video: Video) -> Timeline:
         return self.score(video).timeline
@@ -150,10 +149,10 @@ class Scorer:
         """No prompt changes these, so they outlast an edit."""
         names, video = list(detector.card.streams), timelines.video
         files = (video.streams[name]["file"] for name in names)
-        return memory.keep(
+        return memory.keep_result(
             (detector.identity, *files, video.frames, video.duration_s),
             lambda: detector.score({name: timelines.stream(name) for name in names}),
-            lambda scores: (scores, 3 * scores.values.nbytes),
+            lambda scores: 3 * scores.values.nbytes,
         )
 
     def _prompt_scores(self, timelines: Timelines) -> Scores | None:
@@ -161,20 +160,22 @@ class Scorer:
         if not (stream := self.psi_stream(video)):
             return None
         motion = motion_of(timelines) if stream == "visual" else None
-        rows, baseline = timelines.stream(stream), self._baseline(timelines, stream)
+        rows = timelines.stream(stream)
+        baseline = self._baseline(video, stream, rows)
         return self.prompts_for(video, stream).score(rows, motion, baseline)
 
     def _match_so_far(self, timelines: Timelines) -> Timeline:
         prompts, rows = self.prompts_for(timelines.video, "visual"), timelines.stream("visual")
-        return prompts.so_far(rows, motion_of(timelines), self._baseline(timelines, "visual"))
+        return prompts.so_far(
+            rows, motion_of(timelines), self._baseline(timelines.video, "visual", rows)
+        )
 
-    def _baseline(self, timelines: Timelines, stream: str) -> Array:
-        prompts = self.prompts_for(timelines.video, stream)
-        key = self.root, timelines.video.streams[stream]["file"], prompts.baseline_version
-        return memory.keep(
-            (*key, timelines.video.frames),
-            lambda: prompts.baseline(timelines.stream(stream)),
-            lambda baseline: (baseline, baseline.nbytes),
+    def _baseline(self, video: Video, stream: str, rows: Timeline) -> Array:
+        prompts = self.prompts_for(video, stream)
+        return memory.keep_result(
+            (self.root, video.streams[stream]["file"], prompts.baseline_version, video.frames),
+            lambda: prompts.baseline(rows),
+            lambda baseline: baseline.nbytes,
         )
 
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lap_core.encoders.vectors import as_float, unit
+from lap_core.encoders.vectors import as_float, row_lengths, unit
 from lap_core.errors import LapError
 from lap_core.progress import SILENT, Progress
 from lap_core.semantics.dictionary import Dictionary, Prompt
 from lap_core.timeline import Array, Spans
-from lap_core.workflows.matching import PSI_STREAMS, embed_captions, prompt_scorer, psi_streams
+from lap_core.workflows.matching import PSI_STREAMS, embed_captions, psi_streams, sentence_vector
 from lap_core.workspace import Workspace, memory
 from lap_core.workspace.lookup import video_named
 from lap_core.workspace.tables import Json, Video
@@ -21,7 +21,7 @@ from lap_core.workspace.videos import list_videos
 
 _APART_S = 10  # two hits in one video are at least this far apart
 _PER_VIDEO = 3
-_CHUNK_ROWS = 256  # small enough to stay in the processor's cache once widened
+_CHUNK_ROWS = 1024  # small enough to stay in the processor's cache once widened
 
 find_video = video_named
 
@@ -52,14 +52,14 @@ def search(
     """The best matches, in footage or else in captions. The default is the whole library."""
     if not (text := " ".join(text.split())):
         raise LapError("Say what to search for, as in 'a red van'.")
-    query = Dictionary("the search", (Prompt(text),))
+    [query] = Dictionary("the search", (Prompt(text),)).texts  # a prompt's limits apply
     groups = _by_encoder(workspace, list_videos(workspace) if videos is None else videos, progress)
     if not groups:
         raise LapError("There is nothing to search: that needs footage or captions. Add some.")
     rankings = []
     for (stream, _), members in groups.items():
-        scorer = prompt_scorer(workspace.root, members[0], stream, query, progress=progress)
-        rankings.append(best_hits(workspace, members, stream, scorer.prompt_vectors[0], limit))
+        vector = sentence_vector(workspace.root, members[0], stream, query, progress)
+        rankings.append(best_hits(workspace, members, stream, vector, limit))
     # Cosines of different encoders cannot be compared, so their rankings take turns.
     turns = ((place, hit) for hits in rankings for place, hit in enumerate(hits))
     return [hit for _, hit in sorted(turns, key=lambda pair: pair[0])][:limit]
@@ -103,7 +103,7 @@ def best_hits(
     workspace: Workspace, videos: Sequence[Video], stream: str, vector: Array, limit: int
 ) -> list[Hit]:
     """The rows of a stream that are closest to a unit vector, a few per video at most."""
-    matches = [(video, *_similarities(workspace, video, stream, vector)) for video in videos]
+    matches = ((video, *_similarities(workspace, video, stream, vector)) for video in videos)
     best_videos = heapq.nlargest(limit, matches, key=lambda match: match[2].max())
     hits = [
         hit for video, spans, values in best_videos for hit in _peaks(video, stream, spans, values)
@@ -120,12 +120,10 @@ def _similarities(
     ]
     products = np.concatenate([as_float(chunk) @ vector for chunk in chunks])
     if "rows" in video.streams[stream]:  # only imported rows can have another length than 1
-        products /= memory.keep(
+        products /= memory.keep_result(
             ("lengths", workspace.root, video.streams[stream]["file"], len(rows)),
-            lambda: np.concatenate([np.linalg.norm(as_float(c), axis=1) for c in chunks]).clip(
-                1e-12
-            ),
-            lambda lengths: (lengths, lengths.nbytes),
+            lambda: np.concatenate([row_lengths(chunk) for chunk in chunks]),
+            lambda lengths: lengths.nbytes,
         )
     return rows.spans, products
 

@@ -2,15 +2,20 @@
 
 import hashlib
 import io
+import math
+import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from lap_core.files import atomic
 from lap_core.timeline import Array
+
+_PREAMBLE_BYTES = 10  # of a `.npy` file, whose last two give the header's length
 
 
 class RowWriter:
@@ -60,7 +65,22 @@ def as_npy(values: Array) -> bytes:
 
 
 def map_rows(path: Path) -> Array:
-    return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+    """`np.load` would take longer to open a video's file than a search takes to read it."""
+    with path.open("rb", buffering=0) as file:
+        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    start = _PREAMBLE_BYTES + int.from_bytes(
+        mapped[_PREAMBLE_BYTES - 2 : _PREAMBLE_BYTES], "little"
+    )
+    shape, is_fortran, dtype = _parse_header(mapped[:start])
+    values = np.frombuffer(mapped, dtype, math.prod(shape), start)  # it refuses Python objects
+    return values.reshape(shape, order="F" if is_fortran else "C")
+
+
+@lru_cache(maxsize=16_384)
+def _parse_header(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    file = io.BytesIO(header)
+    np.lib.format.read_magic(file)
+    return np.lib.format.read_array_header_1_0(file)
 
 
 def is_whole(path: Path) -> bool:
