@@ -25,7 +25,11 @@ _STEP_S = 0.1
 _CELL_PX = PICTURE_SIZE[0] // GRID[0]
 _NOISE_LEVELS, _CLEAR_LEVELS = 6, 18  # a pixel's change counts from the first, fully at the second
 LEAST_SHARE = 0.25
-_FLOW_MARGIN_CELLS = 4
+_CHANGE_WEIGHTS = np.interp(range(256), (_NOISE_LEVELS, _CLEAR_LEVELS), (0, 1)).astype(np.float32)
+_FLOW_WINDOW, _FLOW_LEVELS = (13, 13), 2
+_FLOW_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.02)
+_EDGE_DIRECTIONS = np.array([[1, 0, 0.707, 0.707], [0, 1, 0.707, -0.707]], np.float32)
+_WITHIN_CELL = np.indices((_CELL_PX, _CELL_PX), np.float32)[::-1].reshape(2, -1).T
 _EXTENTS = ((3, 3), (5, 1), (1, 5))
 _PLACES = np.dstack(np.meshgrid(*map(np.arange, GRID))).astype(np.float32)
 
@@ -36,30 +40,22 @@ def step_frames(fps: float) -> int:
 
 def find_patches(pictures: Iterable[Array], step_s: float) -> Iterator[Array]:
     """A picture's patches, from it and earlier ones. Shapes: RGB (160, 256, 3) -> (n, WIDTH)."""
-    estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-    estimator.setFinestScale(0)  # far-off people are a few pixels wide
     background, before = _Background(step_s), None
     earlier: Array = np.zeros((*GRID[::-1], WIDTH), np.float32)
     for picture in pictures:
         now = cv2.cvtColor(picture, cv2.COLOR_RGB2YCrCb)
         before = now if before is None else before
-        change = _largest_channel(cv2.absdiff(now, before)).astype(np.float32)
-        weights = cv2.blur(
-            ((change - _NOISE_LEVELS) / (_CLEAR_LEVELS - _NOISE_LEVELS)).clip(0, 1), (3, 3)
-        )
+        change = cv2.LUT(_largest_channel(cv2.absdiff(now, before)), _CHANGE_WEIGHTS)
+        weights = cv2.blur(change, (3, 3))
         moving, resting = _per_cell(weights), background.resting(now, weights)
-        is_active = np.maximum(moving, resting) > LEAST_SHARE
         described = np.zeros((*moving.shape, WIDTH), np.float32)
         described[..., CELL] = np.arange(CELLS).reshape(moving.shape)
         described[..., MOVING], described[..., RESTING] = moving, resting
         if (is_moving := moving > LEAST_SHARE).any():
-            cells, pixels = _around(is_moving)
-            described[cells][..., TRAVEL.start :] = _describe(
-                estimator, now[pixels], before[pixels], weights[pixels]
-            )
+            described[is_moving, TRAVEL.start :] = _describe(now, before, weights, is_moving)
             described[..., EXTENT] = np.dstack([cv2.blur(moving, size) for size in _EXTENTS])
             described[..., SWERVE] = _swerve(described[..., TRAVEL], earlier)
-        yield described[is_active]
+        yield described[np.maximum(moving, resting) > LEAST_SHARE]
         before, earlier = now, described
 
 
@@ -69,22 +65,37 @@ def carry(values: Array, travel: Array) -> Array:
 
 
 def _swerve(travel: Array, earlier: Array) -> Array:
-    share = earlier[..., [MOVING]]
+    share = earlier[..., [MOVING]] * (earlier[..., [MOVING]] > LEAST_SHARE)
     carried = carry(np.dstack([share, share * earlier[..., TRAVEL]]), travel)
     change = travel - carried[..., 1:] / (carried[..., :1] + 1e-3)
     return np.where(carried[..., 0] > 0.1, np.hypot(*cv2.split(change)), 0)
 
 
-def _describe(estimator: cv2.DISOpticalFlow, now: Array, before: Array, weights: Array) -> Array:
+def _describe(now: Array, before: Array, weights: Array, cells: Array) -> Array:
     """Per cell, over its changed pixels: travel, colour, and edge strength in four directions."""
-    grey = cv2.extractChannel(now, 0)
+    rows, columns = np.nonzero(cells)
+
+    def pixels(plane: Array) -> Array:
+        blocks = plane.reshape(GRID[1], _CELL_PX, GRID[0], _CELL_PX, -1)[rows, :, columns]
+        return blocks.reshape(len(rows), _CELL_PX**2, -1).astype(np.float32)
+
+    grey, shares = cv2.extractChannel(now, 0), pixels(weights)
+    shares /= shares.sum(axis=1, keepdims=True)
+    slopes = np.dstack([pixels(each) for each in cv2.spatialGradient(grey)]) / 8
+    looks = np.dstack([pixels(now), np.abs(slopes @ _EDGE_DIRECTIONS)])
+    centres = (_PLACES[cells] * _CELL_PX + shares[..., 0] @ _WITHIN_CELL)[:, None]
     # From now to before, so that the flow lies where the object is now.
-    back = estimator.calc(grey, cv2.extractChannel(before, 0), None)  # type: ignore[call-overload]
-    across, down = (cv2.Sobel(grey, cv2.CV_32F, *axis, scale=1 / 8) for axis in ((1, 0), (0, 1)))
-    edges = map(np.abs, (across, down, (across + down) * 0.707, (across - down) * 0.707))
-    planes = [*cv2.split(back / -_CELL_PX), *cv2.split(now), *edges]
-    sums = np.dstack([_per_cell(weights * plane) for plane in planes])
-    return np.asarray(sums / (_per_cell(weights)[..., None] + 1e-3))
+    images = grey, cv2.extractChannel(before, 0)
+    origins, is_found, _ = cv2.calcOpticalFlowPyrLK(
+        *images,
+        centres,
+        centres.copy(),
+        winSize=_FLOW_WINDOW,
+        maxLevel=_FLOW_LEVELS,
+        criteria=_FLOW_STOP,
+    )
+    travel = (centres - origins)[:, 0] * is_found / _CELL_PX
+    return np.hstack([travel, (shares * looks).sum(axis=1)])
 
 
 class _Background:
@@ -116,18 +127,6 @@ class _Background:
         self._is_known |= is_empty
         at_rest = differs & (self._still_s > self._AT_REST_S)
         return cv2.resize(at_rest.astype(np.float32), GRID, interpolation=cv2.INTER_AREA)
-
-
-def _around(cells: Array) -> tuple[tuple[slice, ...], tuple[slice, ...]]:
-    """The box around the given cells with a margin, in cells and in pixels."""
-    box = [
-        (max(0, each.min() - _FLOW_MARGIN_CELLS), each.max() + 1 + _FLOW_MARGIN_CELLS)
-        for each in np.nonzero(cells)
-    ]
-    return (
-        tuple(slice(start, end) for start, end in box),
-        tuple(slice(start * _CELL_PX, end * _CELL_PX) for start, end in box),
-    )
 
 
 def _per_cell(plane: Array) -> Array:

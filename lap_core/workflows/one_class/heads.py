@@ -82,7 +82,7 @@ class _Local:
 
     def streams(self) -> dict[str, NeededStream]:
         stream = NeededStream(
-            model="DIS optical flow",
+            model="Lucas-Kanade optical flow",
             revision=str(patches.VERSION),
             preprocessing="ten times a second, {} × {}".format(*patches.PICTURE_SIZE),
             width=patches.WIDTH,
