@@ -20,6 +20,7 @@ BENCHMARKS = {
     "ablation": "Ablation",
     "corrections": "What corrections are worth",
     "library_speed": "A large library: prompt edits and search",
+    "pages": "Clicks in the browser",
     "captions": "Caption pass: speed and its cost",
     "memory": "Memory",
     "seek": "Seeking in converted video",

@@ -5,27 +5,44 @@ from pathlib import Path
 import numpy as np
 
 import lap_core
-from lap_core.encoders.image_text import DEFAULT_ENCODER
+from lap_core.encoders.image_text import DEFAULT_ENCODER, open_encoder
 from lap_core.encoders.vectors import unit
+from lap_core.timeline import Array
 
 VIDEOS, SNIPPETS, WIDTH = 1_900, 860_000, 768
 _NINE_HOURS = 9 * 3600 * 30 // 16
+_TEST_VIDEOS, _EVENT_EVERY, _EVENT_SNIPPETS = 290, 400, 8
 
 
-def fill(workspace: lap_core.Workspace, folder: Path) -> None:
+def fill(workspace: lap_core.Workspace, folder: Path, *, with_events: bool = False) -> None:
     """`video-0` lasts nine hours, and the others share the remaining snippets."""
     rng = np.random.default_rng(0)
     counts = 1 + rng.multinomial(
         SNIPPETS - _NINE_HOURS - VIDEOS + 1, rng.dirichlet([2] * (VIDEOS - 1))
     )
     rows = unit(rng.standard_normal((2 * _NINE_HOURS, WIDTH), np.float32)).astype(np.float16)
+    if with_events:
+        _plant_events(rows, rng)
     features = folder / "features" / "visual"
     features.mkdir(parents=True)
     (features / "stream.json").write_text(f'{{"encoder": "{DEFAULT_ENCODER}", "rows": "snippets"}}')
-    labels = ["video,label,split"]
+    labels = ["video,label,split,start_frame,end_frame"]
     for number, count in enumerate([_NINE_HOURS, *counts]):
         start = rng.integers(_NINE_HOURS)
         np.save(features / f"video-{number}.npy", rows[start : start + count])
-        labels.append(f"video-{number},{'normal' if number % 2 else 'Fire'},train")
+        is_normal, is_test = number % 2, number >= VIDEOS - _TEST_VIDEOS
+        label, split = "normal" if is_normal else "Fire", "test" if is_test else "train"
+        truth = f"0,{count * 4}" if is_test and not is_normal else ","
+        labels.append(f"video-{number},{label},{split},{truth}")
     (folder / "labels.csv").write_text("\n".join(labels))
     lap_core.add(workspace, [folder], "large")
+
+
+def _plant_events(rows: Array, rng: np.random.Generator) -> None:
+    """Noise matches no prompt, so short stretches are turned towards one each."""
+    prompts = open_encoder(DEFAULT_ENCODER).embed_sentences(
+        lap_core.load_dictionary("default").texts
+    )
+    for start in range(0, len(rows), _EVENT_EVERY):
+        stretch = rows[start : start + _EVENT_SNIPPETS]
+        stretch[:] = unit(stretch + rng.uniform(0.3, 0.6) * rng.choice(prompts))
