@@ -8,6 +8,7 @@ import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 
+_FORMULA = re.compile(r"[\s']*[=+\-@]")
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\~{}", "^": r"\^{}", "±": r"$\pm$", "–": "--"}
 _LATEX |= {
     "<": r"\textless{}",
@@ -115,7 +116,7 @@ def as_csv(lines: Iterable[Sequence[object]]) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
 
     def cell(value: object) -> object:
-        is_formula = isinstance(value, str) and re.match(r"[\s']*[=+\-@]", value)
+        is_formula = isinstance(value, str) and _FORMULA.match(value)
         return f"'{value}" if is_formula else value
 
     file = io.StringIO()

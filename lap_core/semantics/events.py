@@ -60,12 +60,12 @@ class Scores:
 
 def stretches_above(scores: Timeline, threshold: float) -> list[tuple[int, int]]:
     """Half-open ranges of spans above the threshold. A brief dip does not end one."""
-    changes = np.diff(scores.values > threshold, prepend=False, append=False)
-    firsts, ends = np.flatnonzero(changes).reshape(-1, 2).T
-    seconds = scores.spans.seconds
-    brief_gaps = np.flatnonzero(seconds[firsts[1:]] - seconds[ends[:-1]] < _MERGED_GAP_S)
-    firsts, ends = np.delete(firsts, brief_gaps + 1), np.delete(ends, brief_gaps)
-    return list(zip(firsts.tolist(), ends.tolist(), strict=True))
+    above = np.concatenate([[False], scores.values > threshold, [False]])
+    changes = (above[1:] != above[:-1]).nonzero()[0]
+    firsts, ends, seconds = changes[::2], changes[1::2], scores.spans.seconds
+    is_break = np.ones(len(firsts) + 1, bool)  # before each stretch, and after the last
+    is_break[1:-1] = seconds[firsts[1:]] - seconds[ends[:-1]] >= _MERGED_GAP_S
+    return list(zip(firsts[is_break[:-1]].tolist(), ends[is_break[1:]].tolist(), strict=True))
 
 
 def threshold_for_rate(normal_scores: Iterable[Timeline], false_alarms_per_hour: float) -> float:

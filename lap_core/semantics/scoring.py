@@ -42,7 +42,7 @@ class PromptScorer(ABC):
     dictionary: Dictionary
     prompt_vectors: Array  # (P, D)
     baseline_version = ""  # changes when `baseline` would
-    _weights: Array  # (D, P)
+    _match: Callable[[Array], Array]  # (n, D) -> (n, P)
     _offsets: Array  # (P,)
 
     @abstractmethod
@@ -64,8 +64,7 @@ class PromptScorer(ABC):
         baseline = self.baseline(embeddings) if baseline is None else baseline
         for start in range(0, len(embeddings), _CHUNK_ROWS):
             rows = slice(start, start + _CHUNK_ROWS)
-            matches = _cosines(embeddings.values[rows], self._weights)
-            yield matches - self._offsets - baseline[rows, None]
+            yield self._match(embeddings.values[rows]) - self._offsets - baseline[rows, None]
 
     def psi(self, embeddings: Timeline, baseline: Array | None = None) -> Timeline:
         """The calibrated prompt matrix, from 0 to 1. Shapes: (N, D) -> (N, P)."""
@@ -75,7 +74,7 @@ class PromptScorer(ABC):
 
     def best_matches(self, embeddings: Timeline, *, calibrated: bool) -> tuple[Timeline, Array]:
         """The anomaly vector c with each row's prompt: from Ψ, or from raw cosines (LAP eq. 7)."""
-        cosines = (_cosines(rows, self.prompt_vectors.T) for rows in _chunks(embeddings.values))
+        cosines = map(_cosines_with(self.prompt_vectors.T), _chunks(embeddings.values))
         matches = self.log_odds(embeddings) if calibrated else cosines
         chunks = [(each.max(axis=1), each.argmax(axis=1)) for each in matches]
         best, prompt = (np.concatenate(part) for part in zip(*chunks, strict=True))
@@ -143,12 +142,13 @@ class PictureScorer(PromptScorer):
         self.dictionary = dictionary
         vectors = self.vectors_of(self._sentences(), embed)
         self.prompt_vectors, normal_vectors = np.split(vectors, [len(dictionary.prompts)])
-        self._weights = self.sharpness * self.prompt_vectors.T
-        self._normal_weights = self.sharpness * normal_vectors.T
+        weights = self.sharpness * self.prompt_vectors.T
+        self._match = _cosines_with(weights)
+        self._match_normal = _cosines_with(self.sharpness * normal_vectors.T)
         self.baseline_version = hashlib.sha256(normal_vectors.tobytes()).hexdigest()
         self._offsets = np.zeros(len(dictionary.prompts), np.float32)
         if normal is not None:  # handicap the prompts that fit this site's ordinary days best
-            usual = unit(normal).mean(axis=0) @ self._weights
+            usual = unit(normal).mean(axis=0) @ weights
             self._offsets = usual - np.median(usual)
 
     @classmethod
@@ -157,7 +157,7 @@ class PictureScorer(PromptScorer):
         return unit(worded.reshape(len(cls.wordings), len(sentences), -1).sum(axis=0))
 
     def baseline(self, embeddings: Timeline) -> Array:
-        matches = (_cosines(rows, self._normal_weights) for rows in _chunks(embeddings.values))
+        matches = map(self._match_normal, _chunks(embeddings.values))
         return np.concatenate([_log_sum_exp(each) for each in matches])
 
 
@@ -183,8 +183,8 @@ class CaptionScorer(PromptScorer):
         covariance += self.shrinkage * covariance.diagonal().mean() * np.eye(len(covariance))
         directions = np.linalg.solve(covariance, (self.prompt_vectors - centre).T)
         spread = np.sqrt((directions * (covariance @ directions)).sum(axis=0))
-        self._weights = (self.sharpness * directions / spread).astype(np.float32)
-        self._offsets = centre @ self._weights
+        weights = (self.sharpness * directions / spread).astype(np.float32)
+        self._match, self._offsets = _cosines_with(weights), centre @ weights
 
 
 def motion_level(motion: Timeline) -> Timeline:
@@ -226,14 +226,18 @@ def _chunks(embeddings: Array) -> Iterator[Array]:
         yield embeddings[start : start + _CHUNK_ROWS]
 
 
-def _cosines(rows: Array, vectors: Array) -> Array:
-    """Imported rows may have any length. Scaling the product is cheaper than scaling them."""
-    rows = as_float(rows)
+def _cosines_with(vectors: Array) -> Callable[[Array], Array]:
+    """Shapes: (D, P) gives a function (n, D) -> (n, P), scaled by each vector's length."""
     count = vectors.shape[1]
     # BLAS multiplies 32 columns a quarter faster than 31.
-    padded = np.zeros((len(vectors), -(-count // _BLAS_COLUMNS) * _BLAS_COLUMNS), vectors.dtype)
-    padded[:, :count] = vectors
-    return np.asarray((rows @ padded)[:, :count] / row_lengths(rows)[:, None])
+    padded = np.pad(vectors, ((0, 0), (0, -count % _BLAS_COLUMNS)))
+
+    def cosines(rows: Array) -> Array:
+        """Imported rows may have any length. Scaling the product is cheaper than scaling them."""
+        rows = as_float(rows)
+        return np.asarray((rows @ padded)[:, :count] / row_lengths(rows)[:, None])
+
+    return cosines
 
 
 def _log_sum_exp(logits: Array) -> Array:

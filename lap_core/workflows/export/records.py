@@ -1,8 +1,7 @@
 """Events, frame scores and labels as CSV and JSON."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import chain
 
@@ -45,7 +44,8 @@ def scores_csv(workspace: Workspace, scored: Iterable[ScoredVideo]) -> Iterator[
     yield as_csv([("dataset", "video", "frame", "time_s", "score")])
     for each in scored:
         names = as_csv([(each.video.dataset.name, each.video.name)]).rstrip("\n")
-        times, scores = _per_frame(workspace, each)
+        # Formatting numbers is most of the work, and a score holds for many frames.
+        times, scores = _per_frame(workspace, each, str)
         rows = enumerate(zip(times, scores, strict=True))
         yield "".join(f"{names},{frame},{time},{score}\n" for frame, (time, score) in rows)
 
@@ -53,7 +53,7 @@ def scores_csv(workspace: Workspace, scored: Iterable[ScoredVideo]) -> Iterator[
 def scores_json(workspace: Workspace, scored: Iterable[ScoredVideo]) -> Iterator[str]:
     yield "["
     for number, each in enumerate(scored):
-        times, scores = _per_frame(workspace, each)
+        times, scores = _per_frame(workspace, each, float)
         about = {"dataset": each.video.dataset.name, "video": each.video.name}
         yield "," * bool(number) + json.dumps(about | {"time_s": times, "score": scores})
     yield "]\n"
@@ -67,16 +67,18 @@ def labels_csv(videos: Sequence[Video]) -> str:
 def _event(each: LibraryEvent) -> Json:
     video = each.video
     about = {"dataset": video.dataset.name, "video": video.name, "scene": video.scene}
-    rounded = {k: round(v, 6) if isinstance(v, float) else v for k, v in asdict(each.event).items()}
+    rounded = {k: round(v, 6) if isinstance(v, float) else v for k, v in vars(each.event).items()}
     start_time = wall_clock(video, each.event.start_s)
     return {**about, "start_time": start_time, **rounded, "state": str(each.state)}
 
 
-def _per_frame(workspace: Workspace, each: ScoredVideo) -> tuple[list[float], list[float]]:
+def _per_frame(
+    workspace: Workspace, each: ScoredVideo, form: Callable[[float], object]
+) -> tuple[list[float], list[object]]:
     times = Timelines(workspace.root, each.video).clock.time_of(np.arange(each.video.frames))
     timeline = each.scores.timeline
-    scores = np.repeat(timeline.values.astype(float).round(6), timeline.spans.lengths)
-    return times.round(6).tolist(), scores.tolist()
+    scores = np.array(list(map(form, timeline.values.astype(float).round(6).tolist())), object)
+    return times.round(6).tolist(), scores.repeat(timeline.spans.lengths).tolist()
 
 
 def _label_rows(video: Video) -> Iterator[Json]:
