@@ -108,3 +108,28 @@ def save_detr(folder):
     model.save_pretrained(folder)
     DetrImageProcessor(size={"shortest_edge": 48, "longest_edge": 64}).save_pretrained(folder)
     return folder
+
+
+def save_blip(folder):
+    """A captioner whose nonsense depends on the picture."""
+    import torch
+    from transformers import (
+        BlipConfig,
+        BlipForConditionalGeneration,
+        BlipImageProcessor,
+        BlipProcessor,
+    )
+
+    torch.manual_seed(0)
+    tower = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1}
+    tower |= {"num_attention_heads": 2, "initializer_range": 0.5}
+    tokens = {"vocab_size": 257, "bos_token_id": 1, "sep_token_id": 2, "eos_token_id": 2}
+    config = BlipConfig(
+        text_config=tower | tokens,
+        vision_config=tower | {"image_size": 64, "patch_size": 16},
+        initializer_range=0.5,
+    )
+    BlipForConditionalGeneration(config).save_pretrained(folder)
+    pictures = BlipImageProcessor(size={"height": 64, "width": 64})
+    BlipProcessor(pictures, character_tokenizer()).save_pretrained(folder)
+    return folder

@@ -11,7 +11,7 @@ from lap_core.cli.terminal import TerminalProgress, finish, print_json, print_ta
 from lap_core.wording import clock_time, counted
 
 if TYPE_CHECKING:
-    from lap_core.workflows.add import AddReport
+    from lap_core.workflows.add import AddReport, FastPass
     from lap_core.workspace import Workspace
     from lap_core.workspace.tables import Video
 
@@ -63,6 +63,16 @@ def score(
     finish(report.problems, [*damaged, *report.notes])
 
 
+def _fast_pass(
+    encoder: options.EncoderName = None,
+    device: options.Device = "auto",
+    precision: options.Precision = "auto",
+    every_snippet: options.EverySnippet = False,
+) -> "FastPass":
+    return lap_core.FastPass(encoder, lap_core.Compute(device, precision), every_snippet)
+
+
+@options.group("fast_pass", _fast_pass)
 def add(
     paths: Annotated[list[Path], Argument(metavar="PATH...", help="Videos or dataset folders.")],
     dataset: options.DatasetName,
@@ -73,10 +83,9 @@ def add(
     preview: Annotated[
         bool, Option("--preview", help="Show the labels, cameras and times found; add nothing.")
     ] = False,
-    encoder: options.EncoderName = None,
-    device: options.Device = "auto",
-    precision: options.Precision = "auto",
-    every_snippet: options.EverySnippet = False,
+    *,
+    fast_pass: "FastPass",
+    cluster: options.Cluster = None,
     workspace: options.WorkspaceDir = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -90,14 +99,14 @@ def add(
             paths,
             dataset,
             pattern=pattern,
-            encoder=encoder,
-            compute=lap_core.Compute(device, precision),
-            every_snippet=every_snippet,
+            **vars(fast_pass),
+            cluster=cluster,
             progress=progress,
         )
     return _report(opened, report, dataset, as_json)
 
 
+@options.group("fast_pass", _fast_pass)
 def import_(
     benchmark: Annotated[
         str,
@@ -116,10 +125,9 @@ def import_(
     features_encoder: Annotated[
         str | None, Option(metavar="NAME", help="The model that made them.")
     ] = None,
-    encoder: options.EncoderName = None,
-    device: options.Device = "auto",
-    precision: options.Precision = "auto",
-    every_snippet: options.EverySnippet = False,
+    *,
+    fast_pass: "FastPass",
+    cluster: options.Cluster = None,
     workspace: options.WorkspaceDir = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -134,9 +142,8 @@ def import_(
             features=features,
             stream=stream,
             features_encoder=features_encoder,
-            fast_pass=lap_core.FastPass(
-                encoder, lap_core.Compute(device, precision), every_snippet
-            ),
+            fast_pass=fast_pass,
+            cluster=cluster,
             progress=progress,
         )
     _report(opened, report, dataset, as_json)

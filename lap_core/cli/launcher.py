@@ -15,6 +15,7 @@ from urllib.parse import quote
 from lap_core.cli.terminal import say
 from lap_core.encoders.compute import Compute
 from lap_core.errors import LapError
+from lap_core.workflows.executors.connection import check_cluster
 from lap_core.workspace import Workspace
 
 _FIRST_PORT = 8501
@@ -22,12 +23,21 @@ _ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def launch(
-    workspace: Workspace, host: str, port: int | None, *, open_browser: bool, page: str = ""
+    workspace: Workspace,
+    host: str,
+    port: int | None,
+    *,
+    open_browser: bool,
+    page: str = "",
+    cluster: str | None = None,
 ) -> None:
     Compute()  # a bad LAP_DEVICE or LAP_PRECISION is better refused here than in every job
+    if cluster:
+        check_cluster(cluster)
     port = _free_port(host, port)
     token = os.environ.get("LAP_TOKEN") or secrets.token_urlsafe(24)
     settings = {"LAP_WORKSPACE": str(workspace.root), "LAP_TOKEN": token, "LAP_HOST": host}
+    settings["LAP_CLUSTER"] = cluster or ""
     local = _ANY_ADDRESS.get(host, host)
     address = f"[{local}]" if ":" in local else local
     link = f"http://{address}:{port}/{page}?token={quote(token, safe='')}"

@@ -31,6 +31,7 @@ def caption(
     ] = None,
     device: options.Device = "auto",
     precision: options.Precision = "auto",
+    cluster: options.Cluster = None,
     workspace: options.WorkspaceDir = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -44,6 +45,7 @@ def caption(
             dataset,
             settings,
             sentence_encoder=sentence_encoder,
+            cluster=cluster,
             progress=progress,
         )
     if as_json:
@@ -106,6 +108,7 @@ def experiment(
         bool, Option("--paper-encoders", help="Use CLIP, SimCSE and a caption per snippet.")
     ] = False,
     output: Annotated[Path | None, Option(metavar="DIR", help="Where the tables go.")] = None,
+    cluster: options.Cluster = None,
     workspace: options.WorkspaceDir = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -124,6 +127,7 @@ def experiment(
             categories=categories or (),
             paper_encoders=paper_encoders,
             output=output,
+            cluster=cluster,
             progress=progress,
         )
     if as_json:

@@ -1,9 +1,14 @@
 """Options that several commands share."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
+
+Command = Callable[..., None]
 
 WorkspaceDir = Annotated[
     Path | None,
@@ -27,3 +32,29 @@ Precision = Annotated[str, Option(envvar="LAP_PRECISION", help="auto, int8, bf16
 EverySnippet = Annotated[
     bool, Option("--every-snippet", help="Embed the picture even while it stands still.")
 ]
+Cluster = Annotated[
+    str | None,
+    Option(envvar="LAP_CLUSTER", metavar="ADDRESS", help="A Ray cluster to work on, as HOST:PORT."),
+]
+
+
+def group(name: str, build: Callable[..., object]) -> Callable[[Command], Command]:
+    """Gives a command the options of `build`, and what that returns as its parameter `name`."""
+    members = inspect.signature(build).parameters
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def expanded(**given: Any) -> None:
+            built = build(**{member: given.pop(member) for member in members})
+            command(**given, **{name: built})
+
+        parameters = [
+            each.replace(kind=each.KEYWORD_ONLY)
+            for own in inspect.signature(command).parameters.values()
+            for each in (members.values() if own.name == name else [own])
+        ]
+        vars(expanded)["__signature__"] = inspect.Signature(parameters)
+        expanded.__annotations__ = {each.name: each.annotation for each in parameters}
+        return expanded
+
+    return decorate

@@ -18,12 +18,13 @@ def ui(
     host: Host = "127.0.0.1",
     port: Port = None,
     browser: Browser = True,
+    cluster: options.Cluster = None,
     workspace: options.WorkspaceDir = None,
 ) -> None:
     """Open the app."""
     from lap_core.cli.launcher import launch
 
-    launch(lap_core.Workspace(workspace), host, port, open_browser=browser)
+    launch(lap_core.Workspace(workspace), host, port, open_browser=browser, cluster=cluster)
 
 
 def demo(

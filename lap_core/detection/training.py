@@ -24,6 +24,7 @@ from lap_core.progress import SILENT, Progress
 from lap_core.timeline import Array
 
 VALIDATION = "Validation AUC"
+TRAINING_STAGE = "Training"
 
 TRAINING_VERSION = 4  # raise when results change, so that experiments run again
 
@@ -83,7 +84,7 @@ class _Run:
         averaged = None if recipe.is_paper else AveragedModel(network)
         curves: Curves = {"step": [], **{name: [] for name in self.terms}}
         recent = []
-        progress.begin("Training", recipe.steps)
+        progress.begin(TRAINING_STAGE, recipe.steps)
         for video in self.pool.longer_than(recipe.segments):
             self.pool.aim_at_unusual(video)
         for step in range(1, recipe.steps + 1):

@@ -41,6 +41,7 @@ class PictureEmbedder:
 
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
+        self.videos_at_once = min(4, max(2, backend.workers))
         self._pool = ThreadPoolExecutor(backend.workers, "embed")
 
     def submit(self, pictures: Sequence[Array]) -> Future[Array]:

@@ -1,5 +1,6 @@
 """What the worker does for each kind of job. A job's result is the last thing that it shows."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -23,11 +24,15 @@ from lap_core.workspace.tables import Dataset, Job
 from lap_core.workspace.videos import get_dataset, list_videos
 
 _DEMO_SEEDS, _DEMO_CAPTIONS_PER_MINUTE = 1, 8.0
+_SPREAD = (Kind.ADD, Kind.CAPTION, Kind.EXPERIMENT)  # over the cluster, if there is one
 
 
 def run_job(workspace: Workspace, job: Job, progress: Progress) -> str:
     """Do the job's work, and say how it ended. After a crash, finished parts are not redone."""
-    return _WORK[Kind(job.kind)](workspace, progress, **job.arguments)
+    # Short work stays here: it would wait for the workers that long work holds.
+    is_spread = job.kind in _SPREAD and job.lane != Lane.SHORT
+    where = {"cluster": os.environ.get("LAP_CLUSTER")} if is_spread else {}
+    return _WORK[Kind(job.kind)](workspace, progress, **job.arguments, **where)
 
 
 def _add(workspace: Workspace, progress: Progress, **arguments: Any) -> str:
@@ -72,9 +77,15 @@ def _tour(workspace: Workspace, datasets: Sequence[Dataset]) -> Iterator[Order]:
     yield from (kinds.caption_order(dataset, _DEMO_CAPTIONS_PER_MINUTE) for dataset in datasets)
 
 
-def _caption(workspace: Workspace, progress: Progress, dataset_id: int, per_minute: float) -> str:
+def _caption(
+    workspace: Workspace,
+    progress: Progress,
+    dataset_id: int,
+    per_minute: float,
+    cluster: str | None = None,
+) -> str:
     dataset, options = get_dataset(workspace, dataset_id), lap_core.CaptionPass(None, per_minute)
-    report = lap_core.caption(workspace, dataset.name, options, progress=progress)
+    report = lap_core.caption(workspace, dataset.name, options, cluster=cluster, progress=progress)
     outcome = f"Wrote {counted(report.captions, 'caption')} for {counted(report.videos, 'video')}."
     return _with_problems(outcome, report.problems, progress)
 

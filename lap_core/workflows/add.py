@@ -17,6 +17,7 @@ from lap_core.timeline import SNIPPET_FRAMES
 from lap_core.wording import counted
 from lap_core.workflows.analyse import Analyser
 from lap_core.workflows.batch import analyse_all
+from lap_core.workflows.executors import Executor, open_executor
 from lap_core.workflows.imported import Importer
 from lap_core.workflows.matching import encoder_of, picture_scorer
 from lap_core.workspace import Workspace
@@ -59,15 +60,18 @@ def add(
     compute: Compute | None = None,
     every_snippet: bool = False,
     assign_splits: bool = True,
+    cluster: str | None = None,
     progress: Progress = SILENT,
 ) -> AddReport:
     """Add videos or dataset folders and run the fast pass. Each video is saved as it finishes.
 
     `pattern` reads camera and start from file names, as in `{camera}_%Y-%m-%d_%H-%M-%S`.
+    `cluster` is the address of a Ray cluster to run it on.
     """
     listing = find_videos(paths, pattern)
     options = FastPass(encoder, compute, every_snippet)
-    return add_listing(workspace, listing, dataset, options, assign_splits, progress)
+    with open_executor(cluster, compute) as executor:
+        return add_listing(workspace, listing, dataset, options, assign_splits, executor, progress)
 
 
 def import_benchmark(
@@ -80,11 +84,14 @@ def import_benchmark(
     stream: str | None = None,
     features_encoder: str | None = None,
     fast_pass: FastPass | None = None,
+    cluster: str | None = None,
     progress: Progress = SILENT,
 ) -> AddReport:
     """Add a benchmark in its own layout. Features also join videos that were added earlier."""
     listing = read_benchmark(benchmark, Path(root), features, stream, features_encoder)
-    return add_listing(workspace, listing, dataset, fast_pass or FastPass(), True, progress)
+    options = fast_pass or FastPass()
+    with open_executor(cluster, options.compute) as executor:
+        return add_listing(workspace, listing, dataset, options, True, executor, progress)
 
 
 def add_listing(
@@ -93,6 +100,7 @@ def add_listing(
     dataset: str,
     fast_pass: FastPass,
     assign_splits: bool,
+    executor: Executor,
     progress: Progress,
 ) -> AddReport:
     check_name(dataset, "dataset")
@@ -102,7 +110,7 @@ def add_listing(
             workspace, dataset, fast_pass.encoder, fast_pass.compute, progress
         )
         analyser = Analyser(workspace.root, encoder, fast_pass.every_snippet)
-        with closing(analyse_all(analyser, with_footage, progress)) as outcomes:
+        with closing(analyse_all(analyser, with_footage, progress, executor)) as outcomes:
             for entry, content in outcomes:
                 if isinstance(content, LapError):
                     listing.problems.append(str(content))

@@ -1,24 +1,28 @@
 """The fast pass over many videos: a bad one is reported, and the others go on."""
 
-import threading
 from collections.abc import Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 from lap_core.datasets.entries import Entry
-from lap_core.errors import CancelledError, UnreadableVideoError
+from lap_core.encoders.image_text import ImageTextEncoder
+from lap_core.errors import UnreadableVideoError
 from lap_core.progress import Progress
 from lap_core.workflows.analyse import Analyser
+from lap_core.workflows.executors.local import LOCAL
+from lap_core.workflows.executors.tasks import Executor, Task, within
 from lap_core.workspace.videos import Content
 
 Outcome = tuple[Entry, Content | UnreadableVideoError]
 
 
 def analyse_all(
-    analyser: Analyser, entries: Sequence[Entry], progress: Progress
+    analyser: Analyser, entries: Sequence[Entry], progress: Progress, executor: Executor = LOCAL
 ) -> Generator[Outcome]:
     """Each video's outcome as soon as it is known. Only new content loads the model."""
-    waiting: list[tuple[Entry, str, int]] = []
+    waiting: dict[Task[Content], Entry] = {}
     progress.begin("Checking files", len(entries))
     for entry in entries:
         try:
@@ -26,59 +30,35 @@ def analyse_all(
             if content := analyser.stored(key):
                 yield entry, replace(content, fps=entry.annotation.fps)
             else:
-                waiting.append((entry, key, _expected_frames(entry)))
+                waiting[_task(analyser, entry, key)] = entry
         except UnreadableVideoError as error:
             yield entry, error
         progress.advance()
-    if waiting:
-        yield from _run(analyser, waiting, progress)
+    if not waiting:
+        return
+    first, *others = waiting.values()
+    stage = f"Analysing {f'{len(waiting):,} videos' if others else first.footage.name}"
+    prepare = partial(_load, analyser.encoder)
+    with closing(executor.run(analyser.root, stage, prepare, list(waiting), progress)) as finished:
+        for task, outcome in finished:
+            yield waiting[task], outcome
 
 
-def _expected_frames(entry: Entry) -> int:
+def _task(analyser: Analyser, entry: Entry, key: str) -> Task[Content]:
     from lap_core.media.footage import open_footage
 
-    return open_footage(entry.footage, entry.annotation.fps).expected_frames
+    source, fps = within(analyser.root, entry.footage), entry.annotation.fps
+    frames = open_footage(entry.footage, fps).expected_frames
+    work = partial(_analyse, analyser, source, key, fps)
+    return Task(str(entry.footage), work, frames, footage=[source])
 
 
-def _run(
-    analyser: Analyser, waiting: list[tuple[Entry, str, int]], progress: Progress
-) -> Generator[Outcome]:
-    embedder = analyser.encoder.pictures(progress)
-    stopped = threading.Event()
-
-    def analyse(entry: Entry, key: str, expected_frames: int) -> Outcome:
-        share = _Share(progress, expected_frames, stopped)
-        try:
-            content = analyser.analyse(entry.footage, key, entry.annotation.fps, share)
-            return entry, replace(content, fps=entry.annotation.fps)
-        except UnreadableVideoError as error:
-            return entry, error
-        finally:
-            share.advance(expected_frames)
-
-    title = f"{len(waiting):,} videos" if len(waiting) > 1 else waiting[0][0].footage.name
-    progress.begin(f"Analysing {title}", sum(frames for _, _, frames in waiting))
-    # Several videos at once keep the encoder busy while one is opened or stored.
-    pool = ThreadPoolExecutor(min(4, max(2, embedder.backend.workers)), "decode")
-    try:
-        for future in as_completed([pool.submit(analyse, *each) for each in waiting]):
-            yield future.result()
-    finally:
-        stopped.set()
-        pool.shutdown(cancel_futures=True)
+def _load(encoder: ImageTextEncoder, progress: Progress) -> int:
+    """Several videos at once keep the encoder busy while one is opened or stored."""
+    return encoder.pictures(progress).videos_at_once
 
 
-class _Share(Progress):
-    """One video's part of the bar, which a wrong frame count in its header cannot overfill."""
-
-    def __init__(self, whole: Progress, size: float, stopped: threading.Event) -> None:
-        self._whole = whole
-        self._left = size
-        self._stopped = stopped
-
-    def advance(self, amount: float = 1) -> None:
-        if self._stopped.is_set():
-            raise CancelledError
-        amount = min(amount, self._left)
-        self._left -= amount
-        self._whole.advance(amount)
+def _analyse(
+    analyser: Analyser, source: Path, key: str, fps: float | None, root: Path, progress: Progress
+) -> Content:
+    return replace(replace(analyser, root=root).analyse(root / source, key, fps, progress), fps=fps)

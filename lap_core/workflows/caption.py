@@ -3,31 +3,35 @@
 import json
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from lap_core.encoders.checkpoints import locate
+from lap_core.encoders.checkpoints import Checkpoint, locate
 from lap_core.encoders.compute import Compute
 from lap_core.encoders.sentences import open_sentence_encoder
-from lap_core.errors import LapError
+from lap_core.errors import LapError, UnreadableVideoError
 from lap_core.files import atomic
 from lap_core.progress import SILENT, Progress
 from lap_core.semantics.shots import choose_shots
 from lap_core.timeline import Array
 from lap_core.wording import counted
+from lap_core.workflows.executors import LOCAL, Executor, Task, open_executor
 from lap_core.workflows.matching import embed_captions
 from lap_core.workspace import Workspace
 from lap_core.workspace.derived import fingerprint
 from lap_core.workspace.tables import Captions, Video
-from lap_core.workspace.timelines import Timelines, content_folder, load_index
+from lap_core.workspace.timelines import INDEX_FILE, Timelines, content_folder, load_index
 from lap_core.workspace.videos import find_dataset, list_videos, set_captions
 
 DEFAULT_CAPTIONER = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
 DEFAULT_PER_MINUTE = 20.0
 _PICTURE_SIDE = 1024
 _SEEK_BEYOND_FRAMES = 64
+_CAPTIONS_PER_TASK = 64  # short clips share a task, so that they fill its batches
 
 
 @dataclass(frozen=True)
@@ -45,12 +49,22 @@ class CaptionReport:
     problems: list[str]
 
 
+@dataclass(frozen=True)
+class _Order:
+    """The captions that one video lacks."""
+
+    video: Video
+    record: Captions
+    plan: dict[int, int]  # from the first frame that each holds for, to the frame that it describes
+
+
 def caption(
     workspace: Workspace,
     dataset: str,
     options: CaptionPass | None = None,
     *,
     sentence_encoder: str | None = None,
+    cluster: str | None = None,
     progress: Progress = SILENT,
 ) -> CaptionReport:
     """Caption the footage, and embed all captions. Imported captions are never replaced."""
@@ -77,19 +91,29 @@ def caption(
             except LapError as error:
                 problems.append(str(error))
     done = written = 0
-    for video, captions, count in write_captions(
-        workspace.root, readable, options or CaptionPass(), progress
-    ):
-        set_captions(workspace, video, captions)
-        done, written = done + bool(count), written + count
+    options = options or CaptionPass()
+    with open_executor(cluster, options.compute) as executor:
+        for video, captions, count in write_captions(
+            workspace.root, readable, options, progress, executor, problems.append
+        ):
+            set_captions(workspace, video, captions)
+            done, written = done + bool(count), written + count
     embed_captions(workspace.root, videos, videos[0].dataset.sentence_encoder, progress)
     return CaptionReport(done, written, problems)
 
 
 def write_captions(
-    root: Path, videos: Sequence[Video], options: CaptionPass, progress: Progress
+    root: Path,
+    videos: Sequence[Video],
+    options: CaptionPass,
+    progress: Progress,
+    executor: Executor = LOCAL,
+    report: Callable[[str], None] | None = None,
 ) -> Iterator[tuple[Video, Captions, int]]:
-    """Each video with its captions and how many of them are new, as soon as it is finished."""
+    """Each video with its captions and how many of them are new, as soon as it is finished.
+
+    A video that cannot be read goes to `report`, or without that stops the pass.
+    """
     if not 0 < options.per_minute < math.inf:
         raise LapError(f"The budget must be above 0 captions a minute, not {options.per_minute}.")
     if not videos:
@@ -104,33 +128,76 @@ def write_captions(
 
     waiting = [video for video in videos if not (root / record(video)["file"]).exists()]
     yield from ((video, record(video), 0) for video in videos if video not in waiting)
-    if not waiting:
-        return
+    compute = options.compute or Compute()
+    prepare = partial(_load, checkpoint, compute)
+    groups = _grouped(_Order(v, record(v), _plan(root, v, options)) for v in waiting)
+    while groups:
+        tasks = {_task(group, checkpoint, compute): group for group in groups}
+        stage = f"Writing {counted(int(sum(task.size for task in tasks)), 'caption')}"
+        groups = []
+        with closing(executor.run(root, stage, prepare, list(tasks), progress)) as finished:
+            for task, outcome in finished:
+                if not isinstance(outcome, UnreadableVideoError):
+                    yield from ((each.video, each.record, len(each.plan)) for each in tasks[task])
+                elif len(tasks[task]) > 1:  # each on its own, so that only the bad one is left out
+                    groups += [[order] for order in tasks[task]]
+                elif report:
+                    report(str(outcome))
+                else:
+                    raise outcome
+
+
+def _grouped(orders: Iterable[_Order]) -> list[list[_Order]]:
+    groups: list[list[_Order]] = []
+    room = 0
+    for order in orders:
+        if len(order.plan) > room or not groups:
+            groups.append([])
+            room = _CAPTIONS_PER_TASK
+        groups[-1].append(order)
+        room -= len(order.plan)
+    return groups
+
+
+def _task(orders: list[_Order], checkpoint: Checkpoint, compute: Compute) -> Task[None]:
+    videos = [order.video for order in orders]
+    return Task(
+        ", ".join(video.name for video in videos),
+        partial(_write, orders, checkpoint, compute),
+        size=sum(len(order.plan) for order in orders),
+        files=[(content_folder(Path(), v.content_key) / INDEX_FILE).as_posix() for v in videos],
+        footage=[Path(str(video.source)) for video in videos],
+    )
+
+
+def _load(checkpoint: Checkpoint, compute: Compute, progress: Progress) -> int:
     from lap_core.encoders.captioner import open_captioner
 
-    plans = [_plan(root, video, options) for video in waiting]
-    captioner = open_captioner(checkpoint, options.compute or Compute(), progress)
-    total = sum(map(len, plans))
-    progress.begin(f"Writing {counted(total, 'caption')}", total)
+    open_captioner(checkpoint, compute, progress)
+    return 1
+
+
+def _write(
+    orders: list[_Order], checkpoint: Checkpoint, compute: Compute, root: Path, progress: Progress
+) -> None:
+    from lap_core.encoders.captioner import open_captioner
+
+    captioner = open_captioner(checkpoint, compute)
 
     def sentences() -> Iterator[str]:
-        """Batches run across videos, so that short clips fill them too."""
-        pairs = zip(waiting, plans, strict=True)
-        pictures = (each for v, plan in pairs for each in _pictures(root, v, list(plan.values())))
+        pictures = (each for o in orders for each in _pictures(root, o.video, [*o.plan.values()]))
         while batch := list(islice(pictures, captioner.batch_size)):
             yield from captioner(batch)
             progress.advance(len(batch))
 
     written = sentences()
-    for video, plan in zip(waiting, plans, strict=True):
-        captions = dict(zip(plan, written, strict=False))
-        with atomic(root / record(video)["file"]) as partial:
-            partial.write_text(json.dumps(captions), "utf-8")
-        yield video, record(video), len(plan)
+    for order in orders:
+        captions = dict(zip(order.plan, written, strict=False))
+        with atomic(root / order.record["file"]) as unfinished:
+            unfinished.write_text(json.dumps(captions), "utf-8")
 
 
 def _plan(root: Path, video: Video, options: CaptionPass) -> dict[int, int]:
-    """For each caption, the first frame that it holds for and the frame that it describes."""
     visual = Timelines(root, video).stream("visual")
     if options.every_snippet:
         shots = [(row, row) for row in range(len(visual))]

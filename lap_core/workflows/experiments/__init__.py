@@ -9,6 +9,7 @@ from lap_core.errors import LapError
 from lap_core.evaluation.tables import Table
 from lap_core.files import atomic
 from lap_core.progress import SILENT, Progress
+from lap_core.workflows.executors import open_executor
 from lap_core.workflows.experiments import designs
 from lap_core.workflows.experiments.paper import set_up_differences, with_paper_encoders
 from lap_core.workflows.experiments.runs import Lab, Subject
@@ -47,6 +48,7 @@ def experiment(
     categories: Sequence[str] = (),
     paper_encoders: bool = False,
     output: Path | str | None = None,
+    cluster: str | None = None,
     progress: Progress = SILENT,
 ) -> ExperimentReport:
     """Run one experiment, and write its tables as JSON, CSV, Markdown and LaTeX."""
@@ -63,14 +65,15 @@ def experiment(
         )
     dictionary = choose_dictionary(workspace, prompts)
     subjects = [Subject(name, list_videos(workspace, name)) for name in dict.fromkeys(datasets)]
-    for subject in subjects if paper_encoders else []:
-        with_paper_encoders(workspace, subject.videos, progress)
-    lab = Lab(workspace, chosen, dictionary, seeds, tuple(categories), progress)
+    with open_executor(cluster) as executor:
+        for subject in subjects if paper_encoders else []:
+            with_paper_encoders(workspace, subject.videos, progress, executor)
+        lab = Lab(workspace, chosen, dictionary, seeds, tuple(categories), progress, executor)
+        tables = design(lab, subjects)
     set_up = [
         f"In percent: mean ± standard deviation over {seeds} seeds. Recipe '{chosen.base}', head "
         f"'{chosen.head}', dictionary '{dictionary.name}' (version {dictionary.version})."
     ]
-    tables = design(lab, subjects)
     set_up += filter(None, (set_up_differences(subject, chosen) for subject in subjects))
     tables = {stem: replace(t, notes=[*set_up, *t.notes]) for stem, t in tables.items()}
     identity = fingerprint(list(datasets), set_up, chosen.model_dump(), list(categories))[:8]

@@ -1,12 +1,18 @@
 """The LAP paper's own figures and encoders, and how a run here differs from them."""
 
 from collections.abc import Sequence
+from contextlib import closing
 
+from lap_core.datasets.annotation import Annotation
+from lap_core.datasets.entries import Entry
 from lap_core.detection.recipe import Recipe
 from lap_core.encoders.image_text import open_encoder
+from lap_core.errors import LapError
 from lap_core.progress import Progress
 from lap_core.workflows.analyse import Analyser
+from lap_core.workflows.batch import analyse_all
 from lap_core.workflows.caption import CaptionPass, write_captions
+from lap_core.workflows.executors import Executor
 from lap_core.workflows.experiments.runs import Subject
 from lap_core.workflows.watch import source_of
 from lap_core.workspace import Workspace
@@ -72,17 +78,21 @@ def set_up_differences(subject: Subject, recipe: Recipe) -> str | None:
         return None
     video = subject.test[0]
     streams = [
-        f"{name} from {s['model']} ({s['preprocessing']})" for name, s in video.streams.items()
-    ]
+        f"{name} from {s['model']} ({s['preprocessing']})"
+        for name, s in video.streams.items()
+        if s["preprocessing"] != "captions"  # a record has that one only if a run here embedded it
+    ] + ["captions"] * bool(video.captions)
     method = "its equations" if recipe.is_paper else "a different recipe"
     return (
         f"On {benchmark_of(subject)} the paper has CLIP features, and a SwinBERT caption embedded "
         f"by SimCSE, for every snippet, with its own prompts. '{subject.name}' has "
-        f"{', '.join(streams) or 'captions'}; this run uses {method}, for {recipe.steps} steps."
+        f"{', '.join(streams)}; this run uses {method}, for {recipe.steps} steps."
     )
 
 
-def with_paper_encoders(workspace: Workspace, videos: Sequence[Video], progress: Progress) -> None:
+def with_paper_encoders(
+    workspace: Workspace, videos: Sequence[Video], progress: Progress, executor: Executor
+) -> None:
     """Point these records, and not the catalogue, at CLIP, SimCSE and a caption per snippet."""
     for video in videos:
         video.dataset.sentence_encoder = SENTENCE_ENCODER
@@ -91,15 +101,15 @@ def with_paper_encoders(workspace: Workspace, videos: Sequence[Video], progress:
     analyser = Analyser(
         workspace.root, open_encoder(ENCODER, progress=progress), every_snippet=True
     )
-    analyser.encoder.pictures(progress)
-    progress.begin(f"Embedding with {ENCODER}", sum(video.frames for video in footage))
-    for video in footage:
-        found = analyser.analyse(
-            source_of(workspace, video), video.content_key, video.fps, progress
-        )
-        video.streams = video.streams | found.streams
+    by_path = {video.path: video for video in footage}
+    entries = [Entry(v.path, source_of(workspace, v), Annotation(fps=v.fps)) for v in footage]
+    with closing(analyse_all(analyser, entries, progress, executor)) as outcomes:
+        for entry, found in outcomes:
+            if isinstance(found, LapError):
+                raise found
+            by_path[entry.path].streams = by_path[entry.path].streams | found.streams
     own = [video for video in footage if not video.captions or video.captions["captioner"]]
     for video, captions, _ in write_captions(
-        workspace.root, own, CaptionPass(every_snippet=True), progress
+        workspace.root, own, CaptionPass(every_snippet=True), progress, executor
     ):
         video.captions = captions

@@ -1,0 +1,24 @@
+"""Where a workflow's tasks run: on this machine, or on a Ray cluster."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from lap_core.encoders.compute import Compute
+from lap_core.workflows.executors.connection import connect
+from lap_core.workflows.executors.local import LOCAL
+from lap_core.workflows.executors.tasks import Executor, Task
+
+__all__ = ["LOCAL", "Executor", "Task", "open_executor"]
+
+
+@contextmanager
+def open_executor(cluster: str | None, compute: Compute | None = None) -> Iterator[Executor]:
+    """`cluster` is the address of a Ray head node. Its workers last until the block ends."""
+    if not cluster:
+        yield LOCAL
+        return
+    connect(cluster)
+    from lap_core.workflows.executors.cluster import Cluster
+
+    with closing(Cluster(compute or Compute())) as executor:
+        yield executor
