@@ -1,12 +1,11 @@
 """The controls that narrow the library's events."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import date
 from functools import partial
 
 import streamlit as st
 
-from lap_core.semantics.dictionary import Dictionary
 from lap_core.workflows.events import EventFilter, State
 from lap_core.workspace.snapshot import Snapshot
 
@@ -22,16 +21,18 @@ _STATES = {
 
 
 def choose_filter(
-    snapshot: Snapshot, dictionary: Dictionary, on_change: Callable[[], None], *, is_search: bool
+    snapshot: Snapshot, known_categories: Iterable[str] | None, on_change: Callable[[], None]
 ) -> EventFilter:
     """A control appears only if the library gives it something to choose between."""
     choose = partial(filter_choice, "events", on_change=on_change)
     with st.container(horizontal=True, vertical_alignment="center"):
         datasets = choose("Dataset", (video.dataset.name for video in snapshot.videos))
         cameras = choose("Camera", (video.scene for video in snapshot.videos))
-        if is_search:  # its hits are no events, and have no category or state
+        if (
+            known_categories is None
+        ):  # a search finds no events, so no category or state
             return EventFilter(datasets, cameras)
-        categories = choose("Category", (prompt.category for prompt in dictionary.prompts))
+        categories = choose("Category", known_categories)
         starts = [video.start_time for video in snapshot.videos if video.start_time]
         days, hours = _choose_time(min(starts)[:10], on_change) if starts else ((), set())
         state = st.segmented_control(

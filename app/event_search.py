@@ -16,6 +16,7 @@ from lap_core.workspace.tables import Video
 
 from .common import errors_shown, plain, workspace
 from .moments import cells, show_moment
+from .normal_only import say_where_prompts_do_not_score
 
 _HITS = 18
 
@@ -93,6 +94,7 @@ def find(
 def _prompt_button(text: str, dictionary: Dictionary) -> None:
     if text.casefold() in map(str.casefold, dictionary.texts):
         st.markdown(f":green[:material/check:] “{plain(text)}” is a prompt, and raises events.")
+        say_where_prompts_do_not_score()
     elif st.button("Make it a prompt", type="primary", icon=":material/add:"):
         with errors_shown():
             add_prompt(workspace(), text)

@@ -19,6 +19,7 @@ from .common import errors_shown, workspace
 
 _MAX_SCORED_FRAMES = 3_000_000  # a download is held in memory
 _CLIPS_OFFERED = 50
+_FIGURE_TITLES = {"roc": "ROC", "precision-recall": "Precision and recall"}
 _MEDIA_TYPES = {"csv": "text/csv", "json": "application/json", "svg": "image/svg+xml"}
 _MEDIA_TYPES |= {"html": "text/html", "zip": "application/zip"}
 
@@ -87,9 +88,12 @@ def for_evaluation(result: Json) -> None:
         _download(
             "Figures as numbers (JSON)", f"{name}.json", partial(json.dumps, result, indent=1)
         )
-        titles = {"roc": "ROC", "precision-recall": "Precision and recall", "classes": "Classes"}
         for figure, svg in figures.evaluation_figures(result).items():
-            _download(f"{titles[figure]} (SVG)", f"{name}-{figure}.svg", svg)
+            _download(
+                f"{_FIGURE_TITLES.get(figure, figure.capitalize())} (SVG)",
+                f"{name}-{figure}.svg",
+                svg,
+            )
 
 
 def _menu(name: str) -> Any:

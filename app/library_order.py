@@ -19,7 +19,7 @@ _ORDERS: dict[str, Callable[[Summary], Any]] = {
     "Most events first": lambda each: -each.event_count,
     "Longest first": lambda each: -each.video.duration_s,
     "By name": lambda each: _by_text(each.video.name),
-    "By top prompt": lambda each: _by_text(each.peak.prompt),
+    "By reason": lambda each: _by_text(each.peak.prompt),
     "By label": lambda each: _by_text(each.video.label),
     "By camera": lambda each: _by_text(each.video.scene),
     "By start": lambda each: _by_text(each.video.start_time),

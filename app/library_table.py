@@ -108,12 +108,16 @@ def _columns(summaries: Sequence[Summary]) -> dict[str, Any]:
         ),
         "scores": column.AreaChartColumn("Score", width=130, y_min=0, y_max=1, color="#e8590c"),
         "peak": column.NumberColumn("Peak", format="%.2f", width=55),
-        "prompt": column.TextColumn("Top prompt"),
+        "prompt": column.TextColumn(
+            "Reason", help="The top prompt, or what a model of normal footage finds unusual"
+        ),
         "events": column.NumberColumn("Events", width=60),
         "length": column.TextColumn("Length", width=65, alignment="right"),
         "label": column.TextColumn("Label", help="normal, or categories joined by +"),
         "split": column.SelectboxColumn("Split", options=[TRAIN, TEST], width=70),
-        "scene": column.TextColumn("Camera"),
+        "scene": column.TextColumn(
+            "Camera", help="Its scene. A model of normal footage learns each one apart"
+        ),
         "start": "Start",
         "dataset": "Dataset",
         "damage": "Damage",

@@ -2,14 +2,18 @@
 
 import streamlit as st
 
+from lap_core.anticipation.recipe import FORWARD_BACKWARD, ONE_CLASS
 from lap_core.detection.recipe import BUILT_IN, Recipe
 from lap_core.jobs.kinds import Order, training_order
 from lap_core.workflows.teaching import VALIDATION_SHARE, VIDEOS_TO_VALIDATE, Material
 from lap_core.workspace.tables import Dataset
 
 RECIPES = {"default": "Default", "paper": "As in the LAP paper"}
+ALL_RECIPES = RECIPES | {ONE_CLASS: "Normal footage only"}
 # Named here because the heads' own module needs torch, which takes seconds to load.
 HEADS = {"temporal": "Temporal", "mlp": "MLP", "arnet": "AR-Net", "rtfm": "RTFM", "mcr": "MCR"}
+ONE_CLASS_HEADS = {"local": "Local motion and looks", FORWARD_BACKWARD: "Forward-backward"}
+_PROPOSALS = {"motion": "Their motion (quick)", "detector": "A detector (slow on a CPU)"}
 _SWITCHES = {
     "synthesis": ("Caption features (FS)", "Joins embedded captions to the pictures' features."),
     "mpl": ("Multi-prompt loss (MPL)", "Draws snippets that match a prompt away from normal ones."),
@@ -17,19 +21,53 @@ _SWITCHES = {
 }
 
 
-def ask_settings(dataset: Dataset, material: Material) -> Order:
-    base = st.segmented_control(
-        "Recipe", RECIPES, default="default", required=True, format_func=RECIPES.__getitem__
+def ask_recipe(dataset: Dataset, material: Material) -> str:
+    """Without abnormal examples, only one recipe can work."""
+    usual = ONE_CLASS if "abnormal" in material.lacks else "default"
+    return st.segmented_control(
+        "Recipe",
+        ALL_RECIPES,
+        default=usual,
+        required=True,
+        format_func=ALL_RECIPES.__getitem__,
+        key=f"recipe-{dataset.id}-{usual}",
     )
-    recipe = BUILT_IN[base]
-    if recipe.is_paper and material.uncaptioned_videos:
-        st.warning("This recipe needs captions, or all three switches off. Caption in the library.")
-    settings = _ask_network(recipe) | {"validation_share": _ask_validation(dataset, material)}
+
+
+def ask_settings(dataset: Dataset, material: Material, base: str) -> Order:
+    settings = _ask_one_class() if base == ONE_CLASS else _ask_weak(dataset, material, base)
     left, right = st.columns([2, 1])
     name = left.text_input("Name", placeholder="The dataset's, with a number").strip()
     seed = right.number_input("Seed", 0, 2**31, 0)
     then_use = st.toggle("Rank this dataset with the new model", True)
     return training_order(dataset, name or None, base, settings, seed=seed, then_use=then_use)
+
+
+def _ask_one_class() -> dict[str, object]:
+    st.caption("It learns how a fixed camera's normal footage looks and moves, and flags the rest.")
+    head = st.selectbox("Head", ONE_CLASS_HEADS, format_func=ONE_CLASS_HEADS.__getitem__)
+    settings: dict[str, object] = {"head": head}
+    if head == FORWARD_BACKWARD:
+        st.caption("The benchmark's networks. They take ten minutes or more to train on a CPU.")
+        left, right = st.columns([2, 1])
+        settings["proposals"] = left.selectbox(
+            "Find objects by", _PROPOSALS, format_func=_PROPOSALS.__getitem__
+        )
+        if steps := right.number_input("Steps", 1, 1_000_000, None, 500, placeholder="Auto"):
+            settings["steps"] = steps
+    settings["scenes"] = st.toggle(
+        "Learn each camera apart",
+        True,
+        help="A video's camera is its scene. Set it in the library.",
+    )
+    return settings
+
+
+def _ask_weak(dataset: Dataset, material: Material, base: str) -> dict[str, object]:
+    recipe = BUILT_IN[base]
+    if recipe.is_paper and material.uncaptioned_videos:
+        st.warning("This recipe needs captions, or all three switches off. Caption in the library.")
+    return _ask_network(recipe) | {"validation_share": _ask_validation(dataset, material)}
 
 
 def _ask_network(recipe: Recipe) -> dict[str, object]:

@@ -8,7 +8,7 @@ import streamlit as st
 from lap_core.evaluation.tables import Table
 from lap_core.workspace.tables import Json
 
-from .charts import GREY, TEAL, chart_text, show_chart
+from .charts import GREY, ORANGE, TEAL, chart_text, show_chart
 from .common import plain
 
 Curves = Mapping[str, Sequence[float]]
@@ -18,6 +18,12 @@ _LOSSES = {
     "MPL": "Multi-prompt loss (MPL)",
     "PAL": "Loss on pseudo labels (PAL)",
     "Marks": "Loss on your marks",
+}
+_FORECASTS = {
+    "auc": ("All frames", TEAL, "solid"),
+    "persistence_auc": ("All frames, persistence", TEAL, "dot"),
+    "onset_auc": ("Onset", ORANGE, "solid"),
+    "persistence_onset_auc": ("Onset, persistence", ORANGE, "dot"),
 }
 _AROUND_CHANCE = [[0, "#f59f6c"], [0.5, "#eef2f5"], [1, "#4cc3cd"]]  # all light, for dark text
 _PERCENT = {"tickformat": ".0%", "range": [-0.01, 1.02]}
@@ -66,6 +72,21 @@ def show_classes(auc_by_class: Mapping[str, float]) -> None:
     figure.update_xaxes(title="AUC against normal videos", **_PERCENT)
     figure.update_yaxes(type="category")
     show_chart(figure, key="classes")
+
+
+def show_horizons(horizons: Sequence[Json]) -> None:
+    figure = go.Figure(layout={"height": 280, "hovermode": "x unified"})
+    for key, (name, colour, dash) in _FORECASTS.items():
+        figure.add_scatter(
+            x=[each["horizon_s"] for each in horizons],
+            y=[each[key] for each in horizons],
+            name=name,
+            mode="lines" if dash == "dot" else "lines+markers",
+            line={"color": colour, "dash": dash},
+        )
+    figure.update_xaxes(title="Horizon", ticksuffix=" s", dtick=0.5)
+    figure.update_yaxes(title="AUC", tickformat=".0%", hoverformat=".1%")
+    show_chart(figure, key="horizons")
 
 
 def show_matrix(table: Table, metric: str) -> None:

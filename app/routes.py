@@ -13,12 +13,13 @@ from starlette.staticfiles import StaticFiles
 from lap_core.errors import LapError
 from lap_core.workflows import watch
 from lap_core.workflows.annotate import pseudo_labelled_frames
+from lap_core.workspace.sources import source_of
 from lap_core.workspace.tables import Video
 from lap_core.workspace.videos import get_video
 
 from .common import workspace
 from .viewer.marks import Edit, apply_edit, marks_state
-from .viewer.payload import review_payload, rival_payload
+from .viewer.payload import forecast_payload, review_payload, rival_payload
 
 # Addresses carry the content's key, so a browser may keep what it has fetched.
 _KEEP = {"Cache-Control": "private, max-age=86400"}
@@ -34,12 +35,18 @@ def thumbnail_url(video: Video, frame: int) -> str | None:
 
 
 def _review(video: Video, psi_stream: str) -> Response:
-    payload = review_payload(workspace(), video, psi_stream)
-    return Response(payload, media_type="application/octet-stream", headers=_ARRAYS)
+    return _arrays(review_payload(workspace(), video, psi_stream))
 
 
 def _rival(video: Video, model_id: int | None = None) -> Response:
-    payload = rival_payload(workspace(), video, model_id)
+    return _arrays(rival_payload(workspace(), video, model_id))
+
+
+def _forecast(video: Video) -> Response:
+    return _arrays(forecast_payload(workspace(), video))
+
+
+def _arrays(payload: bytes) -> Response:
     return Response(payload, media_type="application/octet-stream", headers=_ARRAYS)
 
 
@@ -63,7 +70,7 @@ def _file(video: Video) -> Response:
     media_type = watch.frame_index(workspace(), video).info.media_type
     if media_type is None:
         raise LapError(f"Browsers cannot play '{video.name}' as it is stored.")
-    return FileResponse(watch.source_of(workspace(), video), media_type=media_type)
+    return FileResponse(source_of(workspace().root, video), media_type=media_type)
 
 
 def _fragment(video: Video, number: int) -> Response:
@@ -110,6 +117,7 @@ ROUTES = [
     _route("review/{psi_stream}", _review),
     _route("rival", _rival),
     _route("rival/{model_id:int}", _rival),
+    _route("forecast", _forecast),
     _route("pseudo-labels", _pseudo_labels),
     _route("marks", _marks),
     _route("marks", _edit_marks, "POST"),

@@ -21,10 +21,12 @@ from ..dataset_choice import header_with_dataset
 from ..experiment_tabs import DESIGNS, show_experiment
 from ..jobs_panel import show_jobs
 from ..metric_names import METRICS
-from ..result_charts import show_classes, show_precision_recall, show_roc
+from ..normal_only import is_one_class
+from ..result_charts import show_classes, show_horizons, show_precision_recall, show_roc
 from ..routes import thumbnail_url
 
 _PROMPTS_ALONE = 0  # no model has this id
+_FEW_ONSETS = 100
 
 
 def show() -> None:
@@ -59,10 +61,12 @@ def _evaluation(dataset: Dataset) -> None:
         result = result_of(workspace(), job)
         st.space("stretch")
         export_menu.for_evaluation(result)
-    _changes(result, material)
+    reads_prompts = not is_one_class(model)
+    _changes(result, material, reads_prompts)
     _figures(result)
-    _circumstances(job, result)
+    _circumstances(job, result, reads_prompts)
     _charts(result)
+    _anticipation(result["anticipation"])
     _mistakes(result["diagnosis"])
 
 
@@ -78,9 +82,10 @@ def _choose_model(dataset: Dataset) -> Model | None:
     return models.get(st.selectbox("Scored by", ids, ids.index(in_use), title, key, width=280))
 
 
-def _changes(result: Json, material: Material) -> None:
+def _changes(result: Json, material: Material, reads_prompts: bool) -> None:
+    version = current_dictionary(workspace()).version
     changed = {
-        "prompts": result["dictionary_version"] != current_dictionary(workspace()).version,
+        "prompts": reads_prompts and result["dictionary_version"] != version,
         "test labels": result["truth_version"] != material.truth_version,
     }
     if what := " and the ".join(name for name, has_changed in changed.items() if has_changed):
@@ -102,10 +107,11 @@ def _figures(result: Json) -> None:
         st.info(f"Undefined, because {reason}: {', '.join(titles)}.")
 
 
-def _circumstances(job: Job, result: Json) -> None:
+def _circumstances(job: Job, result: Json, reads_prompts: bool) -> None:
+    prompts = f" with the prompts '{result['dictionary']}' (version {result['dictionary_version']})"
     facts = [
-        f"{counted(result['videos'], 'test video')}, evaluated {local_time(job.created_at)} with "
-        f"the prompts '{result['dictionary']}' (version {result['dictionary_version']}).",
+        f"{counted(result['videos'], 'test video')}, evaluated {local_time(job.created_at)}"
+        f"{prompts if reads_prompts else ''}.",
         "Ranges are 95% intervals, from resampling the videos." if result["intervals"] else "",
         *result["notes"],
     ]
@@ -127,6 +133,23 @@ def _charts(result: Json) -> None:
         with classes:
             st.markdown("**By category**")
             show_classes(known)
+
+
+def _anticipation(horizons: Sequence[Json]) -> None:
+    if not any(each["auc"] is not None for each in horizons):
+        return
+    onsets = horizons[0]["onsets"]
+    st.subheader("Anticipation")
+    chart, meaning = st.columns([2, 1], gap="medium", vertical_alignment="center")
+    with chart:
+        show_horizons(horizons)
+    meaning.caption(
+        "Does an event come within so many seconds? The forecast sees past frames alone, and is "
+        "worth something only above **persistence**, which takes the present score for one.\n\n"
+        "**All frames** include running events, which are easy. **Onset** keeps only the frames "
+        f"that are still normal. It rests on **{counted(onsets, 'onset')}**"
+        + (", which proves little." if 0 < onsets < _FEW_ONSETS else ".")
+    )
 
 
 def _mistakes(diagnosis: Json) -> None:

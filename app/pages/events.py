@@ -37,14 +37,14 @@ def show() -> None:
         return
     with toolbar:
         query = search_box()
-    chosen = choose_filter(snapshot, dictionary, move_to, is_search=query is not None)
     if query:
-        show_results(snapshot, dictionary, query, chosen)
+        show_results(snapshot, dictionary, query, choose_filter(snapshot, None, move_to))
         return
+    with st.spinner("Scoring…"):
+        scored = scores(snapshot, dictionary)
+    chosen = choose_filter(snapshot, _categories(snapshot, dictionary), move_to)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         order = _choose_order()
-        with st.spinner("Scoring…"):
-            scored = scores(snapshot, dictionary)
         threshold = _choose_threshold(scored)
         st.caption(_false_alarms(snapshot, dictionary, threshold), width="stretch")
     events = _events(snapshot, dictionary, threshold, order)
@@ -86,6 +86,13 @@ def _choose_threshold(scored: Sequence[ScoredVideo]) -> float | None:
         persist_state="session",
     )
     return None if chosen == start else chosen
+
+
+@lru_cache(maxsize=4)
+def _categories(snapshot: Snapshot, dictionary: Dictionary) -> set[str]:
+    """A model may name events by reasons of its own."""
+    by_dataset = {each.video.dataset_id: each.scores for each in scores(snapshot, dictionary)}
+    return {prompt.category for each in by_dataset.values() for prompt in each.prompts}
 
 
 @lru_cache(maxsize=8)

@@ -10,6 +10,7 @@ from lap_core.workspace.dictionaries import current_dictionary
 
 from ..common import errors_shown, plain, workspace
 from ..live_library import library
+from ..normal_only import say_where_prompts_do_not_score
 from ..prompt_advice import show_health, show_suggestions
 from ..prompt_draft import Draft
 from ..prompt_editor import import_menu, paste_menu, show_editor
@@ -22,6 +23,7 @@ def show() -> None:
     _toolbar(draft)
     with st.container(key="prompts-status"), errors_shown():
         _status(draft)
+        say_where_prompts_do_not_score()
     sentences, health, suggestions, versions = st.tabs(
         ["Sentences", "Health", "Suggestions", "Versions"], key="prompts-tab", on_change="rerun"
     )

@@ -41,7 +41,7 @@ def show() -> None:
     video = ranked[position].video
     psi_stream = _header(ranked, position)
     scoring = scoring_inputs(video.dataset, current_dictionary(workspace()))
-    content = video.content_key, video.captions, video.source
+    content = video.content_key, video.captions, video.source, video.scene
     labels = video.label, video.split, video.events
     models = [(model.id, model.name) for model in list_models(workspace())]
     version = fingerprint(scoring, content, labels, models, psi_stream)

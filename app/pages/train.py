@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from lap_core.anticipation.recipe import ONE_CLASS
 from lap_core.jobs.kinds import Kind
 from lap_core.jobs.results import latest_evaluations, result_of
 from lap_core.wording import counted
@@ -16,12 +17,13 @@ from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.models import list_models
 from lap_core.workspace.tables import Dataset, Job, Json, Model
 
-from ..common import errors_shown, go_to, local_time, plain, workspace
+from ..common import errors_shown, follow_link, go_to, local_time, plain, workspace
 from ..dataset_choice import header_with_dataset
 from ..jobs_panel import is_busy, show_jobs
 from ..manage_menus import remove_menu, rename_menu
 from ..metric_names import METRICS
-from ..recipe_form import HEADS, ask_settings
+from ..normal_only import is_one_class
+from ..recipe_form import ALL_RECIPES, HEADS, ONE_CLASS_HEADS, ask_recipe, ask_settings
 from ..result_charts import show_curves
 
 _COMPARED = ("auc", "ap", "auc_abn", "video_auc")
@@ -60,10 +62,6 @@ def _what_will_teach(material: Material) -> None:
         with st.container(horizontal=True):
             for title, (count, meaning) in counts.items():
                 st.metric(title, f"{count:,}", help=meaning)
-    if material.lacks:
-        remedies = "; and ".join(_REMEDIES[name] for name in material.lacks)
-        st.info(f"Training needs both normal and abnormal examples. First {remedies}.")
-        st.button("Go to the events", on_click=go_to, args=("events",))
 
 
 def _changes(dataset: Dataset, models: Sequence[Model], material: Material) -> None:
@@ -80,21 +78,34 @@ def _changes(dataset: Dataset, models: Sequence[Model], material: Material) -> N
         )
 
 
+@st.fragment
 def _start(dataset: Dataset, material: Material) -> None:
     row = st.container(horizontal=True, vertical_alignment="center")
-    is_clicked = row.button(
-        "Train a model",
-        type="primary",
-        icon=":material/model_training:",
-        disabled=bool(material.lacks),
+    button, menu = row.container(width="content"), row.popover("Settings", icon=":material/tune:")
+    form = menu.container(width=440)
+    with form:
+        base = ask_recipe(dataset, material)
+    lacks = [name for name in material.lacks if name == "normal" or base != ONE_CLASS]
+    is_clicked = button.button(
+        "Train a model", type="primary", icon=":material/model_training:", disabled=bool(lacks)
     )
     with errors_shown():
-        with row.popover("Settings", icon=":material/tune:"), st.container(width=400):
-            order = ask_settings(dataset, material)
+        with form:
+            order = ask_settings(dataset, material, base)
         if is_clicked:
             order.place(workspace())
-    if material.test_videos:
-        row.caption(f"It is then evaluated on {counted(material.test_videos, 'test video')}.")
+            st.rerun()
+    tests = counted(material.test_videos, "test video")
+    afterwards = f" It is then evaluated on {tests}." if material.test_videos else ""
+    row.caption(f"Recipe: **{ALL_RECIPES[base]}**.{afterwards}")
+    if lacks:
+        remedies = "; and ".join(_REMEDIES[name] for name in lacks)
+        st.info(f"This recipe needs {' and '.join(lacks)} examples. First {remedies}.")
+        if st.button("Go to the events"):
+            go_to("events")
+            follow_link()
+    elif material.lacks:
+        st.caption(f"The other recipes need abnormal examples too: {_REMEDIES['abnormal']}.")
 
 
 def _live_curves(job: Job) -> None:
@@ -130,15 +141,22 @@ def _runs(dataset: Dataset, models: Sequence[Model]) -> None:
     )
     if any(model.id not in evaluations for model in models):
         st.caption("A model's figures appear here once it has been run in Evaluate.")
-    show_curves({model.name: model.card["curves"] for model in models[:_CURVES_COMPARED]}, "runs")
+    curves = [(model.name, model.card["curves"]) for model in models if model.card["curves"]]
+    show_curves(dict(curves[:_CURVES_COMPARED]), "runs")
 
 
 def _set_up(model: Model) -> Json:
     recipe = model.card["recipe"]
-    switches = (title for name, title in _SWITCHES.items() if recipe[name])
-    head = " + ".join([HEADS.get(recipe["head"], recipe["head"]), *switches])
+    switches = (title for name, title in _SWITCHES.items() if recipe.get(name))
+    parts = [
+        "normal footage only" if is_one_class(model) else recipe["base"],
+        " + ".join([(HEADS | ONE_CLASS_HEADS).get(recipe["head"], recipe["head"]), *switches]),
+        counted(recipe["steps"], "step") if "steps" in recipe else None,
+        counted(len(model.card["scenes"]), "camera") if is_one_class(model) else None,
+        f"seed {model.card['seed']}",
+    ]
     return {
-        "Recipe": f"{recipe['base']}, {head}, {recipe['steps']} steps, seed {model.card['seed']}",
+        "Recipe": ", ".join(filter(None, parts)),
         "Videos": sum(model.card["videos"].values()),
         "Trained": local_time(model.created_at),
     }

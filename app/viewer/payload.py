@@ -6,16 +6,18 @@ from dataclasses import asdict
 import numpy as np
 
 from lap_core.datasets.annotation import ABNORMAL, categories
+from lap_core.encoders.vectors import as_float
 from lap_core.errors import LapError
 from lap_core.media.playback import frames_per_fragment
 from lap_core.semantics.dictionary import UNCATEGORISED
 from lap_core.semantics.events import Event
-from lap_core.timeline import Array, Spans
+from lap_core.timeline import HORIZONS_S, Array, Spans, Timeline
 from lap_core.workflows import watch
 from lap_core.workflows.annotate import gets_pseudo_labels, suggested_labels
-from lap_core.workflows.library import explain, scores_by
+from lap_core.workflows.library import explain, forecast_of, scores_by
 from lap_core.workspace import Workspace
 from lap_core.workspace.models import list_models
+from lap_core.workspace.sources import source_of
 from lap_core.workspace.tables import Json, Video
 
 _MAX_PSI_CELLS = 16_000_000
@@ -36,6 +38,8 @@ def review_payload(workspace: Workspace, video: Video, psi_stream: str | None) -
         "events": [_event(event) for event in found.events],
         "peak": _event(found.scores.peak()),
         "scoredBy": found.scorer.model_name or _NO_MODEL,
+        "notices": found.scorer.notices([video]),
+        "horizons": HORIZONS_S if found.scorer.can_foresee(video) else [],
         "rivals": _rivals(workspace, video),
         "getsPseudoLabels": gets_pseudo_labels(video),
         "firstLabel": next(iter(categories(video.label)), ABNORMAL),
@@ -51,11 +55,17 @@ def review_payload(workspace: Workspace, video: Video, psi_stream: str | None) -
     }
     if found.motion:
         arrays["motion"] = _as_bytes(found.motion.align(spans).values)
+    if regions := found.scorer.regions(video):
+        about["reasons"] = [prompt.text for prompt in found.scores.prompts]
+        steps = scores.spans.index_of(spans.frames[:-1])
+        arrays["reasonNumbers"] = found.scores.best_prompt[steps].astype(np.uint8)
+        arrays["boxes"] = _as_bytes(np.nan_to_num(regions.values).clip(0, 1))[steps]
     if found.psi:
-        psi = found.psi.align(spans).values
-        rows = np.argsort(-psi.max(axis=0), kind="stable")[: max(30, _MAX_PSI_CELLS // len(psi))]
+        psi = Timeline(found.psi.spans, _as_bytes(as_float(found.psi.values)))
+        highest = psi.values.max(axis=0).astype(int)
+        rows = np.argsort(-highest, kind="stable")[: max(30, _MAX_PSI_CELLS // len(spans))]
         about["prompts"] = [asdict(found.scorer.dictionary.prompts[row]) for row in rows]
-        arrays["psi"] = _as_bytes(psi.T[rows])
+        arrays["psi"] = psi.align(spans).values.T[rows]
     if found.captions:
         about["captions"] = found.captions.values.tolist()
         arrays["captionEdges"] = found.captions.spans.frames.astype(np.int32)
@@ -70,6 +80,16 @@ def rival_payload(workspace: Workspace, video: Video, model_id: int | None) -> b
         return _pack({"problem": str(error)}, {})
     edges, values = scores.spans.frames.astype(np.int32), scores.values.astype(np.float32)
     return _pack({"threshold": threshold}, {"edges": edges, "scores": values})
+
+
+def forecast_payload(workspace: Workspace, video: Video) -> bytes:
+    """One curve for each horizon, or the reason why there is none."""
+    try:
+        ahead = forecast_of(workspace, video)
+    except LapError as error:
+        return _pack({"problem": str(error)}, {})
+    edges, values = ahead.spans.frames.astype(np.int32), ahead.values.T.astype(np.float32)
+    return _pack({}, {"edges": edges, "curves": values})
 
 
 def _clock(clock: Spans) -> dict[str, Array]:
@@ -95,7 +115,7 @@ def _event(event: Event) -> Json:
 def _playback(workspace: Workspace, video: Video) -> Json:
     playback: Json = {"unplayable": None, "sheet": None}
     try:
-        watch.source_of(workspace, video)
+        source_of(workspace.root, video)
     except LapError as error:
         playback["unplayable"] = str(error)
     if video.source:

@@ -84,7 +84,6 @@ def training_order(
     if name is not None:
         check_name(name, "model")
     chosen = load_recipe(recipe, settings)  # a bad setting is better refused now than later
-    lane = Lane.EXPERIMENTS if chosen.head == FORWARD_BACKWARD else Lane.SHORT  # it takes minutes
     arguments = {
         "dataset_id": dataset.id,
         "name": name,
@@ -93,13 +92,14 @@ def training_order(
         "seed": seed,
         "then_use": then_use,
     }
-    return Order(Kind.TRAIN, f"Training on {dataset.name}", lane, arguments)
+    return Order(Kind.TRAIN, f"Training on {dataset.name}", _lane_for(chosen.head), arguments)
 
 
 def evaluation_order(dataset: Dataset, model: Model | None) -> Order:
     title = f"Evaluating {model.name if model else 'the prompts alone'} on {dataset.name}"
     arguments = {"dataset_id": dataset.id, "model_id": model.id if model else None}
-    return Order(Kind.EVALUATE, title, Lane.SHORT, arguments)
+    lane = _lane_for(model.card["recipe"]["head"]) if model else Lane.SHORT
+    return Order(Kind.EVALUATE, title, lane, arguments)
 
 
 def experiment_order(
@@ -118,3 +118,7 @@ def experiment_order(
         "categories": list(categories),
     }
     return Order(Kind.EXPERIMENT, title, Lane.EXPERIMENTS, arguments)
+
+
+def _lane_for(head: str) -> Lane:
+    return Lane.EXPERIMENTS if head == FORWARD_BACKWARD else Lane.SHORT  # it takes minutes

@@ -23,6 +23,7 @@ from lap_core.workflows.executors import LOCAL, Executor, Task, open_executor
 from lap_core.workflows.matching import embed_captions
 from lap_core.workspace import Workspace
 from lap_core.workspace.derived import fingerprint
+from lap_core.workspace.sources import source_of
 from lap_core.workspace.tables import Captions, Video
 from lap_core.workspace.timelines import INDEX_FILE, Timelines, content_folder, load_index
 from lap_core.workspace.videos import find_dataset, list_videos, set_captions
@@ -68,8 +69,6 @@ def caption(
     progress: Progress = SILENT,
 ) -> CaptionReport:
     """Caption the footage, and embed all captions. Imported captions are never replaced."""
-    from lap_core.workflows.watch import source_of
-
     if sentence_encoder:
         name = open_sentence_encoder(sentence_encoder, progress).checkpoint.name
         with workspace.write() as session:
@@ -86,7 +85,7 @@ def caption(
     for video in videos:
         if video.source and (not video.captions or video.captions["captioner"]):
             try:
-                source_of(workspace, video)
+                source_of(workspace.root, video)
                 readable.append(video)
             except LapError as error:
                 problems.append(str(error))

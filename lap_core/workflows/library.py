@@ -125,6 +125,15 @@ def scores_by(workspace: Workspace, video: Video, model_id: int | None) -> tuple
     return scorer.timeline(video), scorer.threshold
 
 
+def forecast_of(workspace: Workspace, video: Video) -> Timeline:
+    """Per horizon, the forecast that stands at each frame: a span's counts from its last frame."""
+    scorer = scorer_in_use(workspace, video.dataset, current_dictionary(workspace))
+    scorer.prepare([video])
+    ahead = scorer.outlook(video).ahead
+    spans = ahead.spans.cut_at(ahead.spans.frames - 1)
+    return Timeline(spans, ahead.known_by(spans.frames[:-1], before=0))
+
+
 def scorer_in_use(
     workspace: Workspace, dataset: Dataset, dictionary: Dictionary, progress: Progress = SILENT
 ) -> Scorer:

@@ -8,13 +8,13 @@ from PIL import Image
 
 from lap_core.errors import LapError
 from lap_core.media.footage import open_footage
-from lap_core.media.formats import content_key
 from lap_core.media.index import FrameIndex
 from lap_core.media.pictures import Geometry
 from lap_core.media.playback import FragmentCache, Player
 from lap_core.media.thumbnails import SheetLayout
 from lap_core.timeline import SNIPPET_FRAMES
 from lap_core.workspace import Workspace
+from lap_core.workspace.sources import source_of
 from lap_core.workspace.tables import Video
 from lap_core.workspace.timelines import THUMBNAILS_FILE, content_folder, load_index
 
@@ -25,24 +25,6 @@ _cached_index = lru_cache(maxsize=8)(load_index)
 
 def frame_index(workspace: Workspace, video: Video) -> FrameIndex:
     return _cached_index(workspace.root, video.content_key)
-
-
-def source_of(workspace: Workspace, video: Video) -> Path:
-    """The video's file, if it still holds the footage that was scored."""
-    if video.source is None:
-        raise LapError("This video came without footage. Add its file to the dataset to watch it.")
-    source = workspace.root / video.source
-    try:
-        stat = source.stat()
-        key = _current_key(source, video.fps, (stat.st_size, stat.st_mtime_ns))
-    except OSError as error:
-        raise LapError(
-            f"The footage is no longer at {source} ({error.strerror}). If it moved, add its new "
-            "folder to the same dataset; nothing is computed again."
-        ) from error
-    if key != video.content_key:
-        raise LapError(f"{source} has changed since it was added. Add it again to score it anew.")
-    return source
 
 
 def fragment(workspace: Workspace, video: Video, number: int) -> bytes:
@@ -76,14 +58,9 @@ def thumbnail(workspace: Workspace, video: Video, frame: int) -> bytes:
 
 
 def _player_of(workspace: Workspace, video: Video) -> Player:
-    return _player(source_of(workspace, video), video.fps, frame_index(workspace, video))
+    return _player(source_of(workspace.root, video), video.fps, frame_index(workspace, video))
 
 
 @lru_cache(maxsize=3)  # each holds an open decoder
 def _player(source: Path, fps: float | None, index: FrameIndex) -> Player:
     return Player(open_footage(source, fps), index)
-
-
-@lru_cache(maxsize=256)
-def _current_key(source: Path, fps: float | None, _stamp: tuple[int, int]) -> str:
-    return content_key(source, fps)

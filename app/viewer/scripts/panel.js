@@ -30,6 +30,7 @@ export class Panel {
     const items = shown.map((event) => element("li", {}, this.#buttons.get(event), ...this.#verdictButtons(event)));
     this.root.querySelector(".events").replaceChildren(...note, ...items);
     this.root.querySelector(".event-count").value = review.events.length;
+    this.root.querySelector(".scorer-notice").textContent = review.notices.join(" ");
   }
 
   showVerdicts(marks) {
@@ -48,7 +49,8 @@ export class Panel {
     const score = root.querySelector(".score-now");
     score.value = `score ${review.scores[this.#span].toFixed(2)}`;
     score.classList.toggle("high", review.scores[this.#span] > review.threshold);
-    const matches = review.bestMatches(frame, MATCHES_SHOWN).map(({ text, value }) =>
+    const causes = review.reasons ? review.reasonsAt(frame) : review.bestMatches(frame, MATCHES_SHOWN);
+    const matches = causes.map(({ text, value }) =>
       element("li", { title: text, style: `--share: ${100 * value}%` }, element("span", {}, text), value.toFixed(2)),
     );
     root.querySelector(".matches").replaceChildren(...matches);

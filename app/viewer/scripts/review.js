@@ -73,6 +73,13 @@ export class Review {
     return all.sort((a, b) => b.value - a.value).slice(0, count);
   }
 
+  /** What a normal-only model finds most unusual, in the form of `bestMatches`. */
+  reasonsAt(frame) {
+    const span = this.spanOf(frame);
+    const text = this.boxes[4 * span + 2] ? this.reasons[this.reasonNumbers[span]] : "Nothing stands out";
+    return [{ text, value: this.scores[span] }];
+  }
+
   /** Milliseconds on the camera's own clock, to be printed as if they were UTC. */
   get clockStart() {
     return this.startTime ? Date.parse(this.startTime.replace(/([+-]\d\d:\d\d)?$/, "Z")) : null;

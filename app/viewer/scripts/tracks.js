@@ -69,34 +69,58 @@ export function scoreTrack(review, comparison) {
       return `${review.scoredBy}: ${scoreOf(review)}\n${rival.name}: ${scoreOf(rival)} (threshold ${rival.threshold.toFixed(2)})`;
     },
     draw(context, view) {
-      const y = (score) => 5 + (1 - score) * (this.height - 6);
-      context.fillStyle = view.colours.panel;
-      context.fillRect(0, 0, view.width, this.height);
+      drawScores(context, view, this.height, review, review.threshold);
       context.fillStyle = ALARM;
       for (const event of review.events) view.fillFrames(event.start_frame, event.end_frame, 3);
-      const curveOf = ({ scores, edges }) => {
-        const path = new Path2D();
-        view.columnPeaks(scores, edges).forEach((score, x) => path.lineTo(x + 0.5, y(score)));
-        return path;
-      };
-      const curve = curveOf(review);
-      const area = new Path2D(curve);
-      area.lineTo(view.width, this.height);
-      area.lineTo(0, this.height);
-      const colour = context.createLinearGradient(0, y(review.threshold) - 0.5, 0, y(review.threshold) + 0.5);
-      colour.addColorStop(0, ALARM);
-      colour.addColorStop(1, view.colours.primary);
-      Object.assign(context, { fillStyle: colour, strokeStyle: colour, lineWidth: 1.5, globalAlpha: 0.25 });
-      context.fill(area);
-      context.globalAlpha = 1;
-      context.stroke(curve);
       context.strokeStyle = view.colours.ink;
-      if (comparison.rival) context.stroke(curveOf(comparison.rival));
+      if (comparison.rival) context.stroke(curveOf(view, this.height, comparison.rival));
       context.fillStyle = view.colours.faint;
-      for (let x = 0; x < view.width; x += 8) context.fillRect(x, y(review.threshold), 4, 1);
-      context.fillText(`threshold ${review.threshold.toFixed(2)}`, 5, Math.max(9, y(review.threshold) - 8));
+      context.fillText(`threshold ${review.threshold.toFixed(2)}`, 5, Math.max(9, levelOf(review.threshold, this.height) - 8));
     },
   };
+}
+
+export function forecastTrack(review, forecast) {
+  return {
+    label: "Forecast",
+    heading: forecast.heading,
+    height: forecast.isOn ? 48 : 24,
+    gap: 4,
+    describe: (frame) => (forecast.curve ? `An event within ${forecast.horizon} s, from past frames alone: ${forecast.at(frame).toFixed(2)}` : ""),
+    draw(context, view) {
+      if (forecast.curve) return drawScores(context, view, this.height, forecast.curve, review.threshold);
+      context.fillStyle = view.colours.faint;
+      if (forecast.isOn) context.fillText(forecast.remark, 5, this.height / 2);
+    },
+  };
+}
+
+const levelOf = (score, height) => 5 + (1 - score) * (height - 6);
+
+function curveOf(view, height, { scores, edges }) {
+  const path = new Path2D();
+  view.columnPeaks(scores, edges).forEach((score, x) => path.lineTo(x + 0.5, levelOf(score, height)));
+  return path;
+}
+
+/** A filled curve that changes colour at the threshold. */
+function drawScores(context, view, height, timeline, threshold) {
+  context.fillStyle = view.colours.panel;
+  context.fillRect(0, 0, view.width, height);
+  const curve = curveOf(view, height, timeline);
+  const area = new Path2D(curve);
+  area.lineTo(view.width, height);
+  area.lineTo(0, height);
+  const level = levelOf(threshold, height);
+  const colour = context.createLinearGradient(0, level - 0.5, 0, level + 0.5);
+  colour.addColorStop(0, ALARM);
+  colour.addColorStop(1, view.colours.primary);
+  Object.assign(context, { fillStyle: colour, strokeStyle: colour, lineWidth: 1.5, globalAlpha: 0.25 });
+  context.fill(area);
+  context.globalAlpha = 1;
+  context.stroke(curve);
+  context.fillStyle = view.colours.faint;
+  for (let x = 0; x < view.width; x += 8) context.fillRect(x, level, 4, 1);
 }
 
 export function truthTrack(truth) {
@@ -127,9 +151,9 @@ function bandTrack(label, ranges, colour, describe, remark = "") {
   };
 }
 
-export function legendTrack() {
+export function legendTrack(review) {
   return {
-    label: "Prompt match (Ψ)",
+    label: `Prompt match (Ψ)${review.reasons ? ", not in the score" : ""}`,
     height: 22,
     draw(context, view) {
       const ramp = heatRamp(view.colours.scheme);

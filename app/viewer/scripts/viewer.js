@@ -2,11 +2,13 @@
 
 import { Annotator } from "./annotator.js";
 import { Comparison } from "./comparison.js";
+import { Forecast } from "./forecast.js";
 import { Marks } from "./marks.js";
 import { marksTrack } from "./marks-track.js";
 import { Panel } from "./panel.js";
 import { Pictures } from "./pictures.js";
 import { Player } from "./player.js";
+import { Region } from "./region.js";
 import { Review, clamp, clockTime, fetchOrExplain } from "./review.js";
 import { Timeline } from "./timeline.js";
 import * as tracks from "./tracks.js";
@@ -47,6 +49,8 @@ class Viewer {
     });
     this.annotator = new Annotator(root, () => this.#showMarks());
     this.comparison = new Comparison(root, () => this.timeline.redraw());
+    this.forecast = new Forecast(root, () => this.review && (this.#layOut(true), this.#follow(this.player.frame)));
+    this.region = new Region(root, this.video);
     this.timeline = new Timeline(this.$(".timeline"), {
       onSeek: (frame) => this.player.seek(frame),
       onHover: (...hovered) => this.#hover(...hovered),
@@ -79,6 +83,7 @@ class Viewer {
     if (!keepView) this.pictures = new Pictures(review, () => (this.timeline.redraw(), this.#drawHovered()));
     this.panel.show(review);
     this.comparison.show(review);
+    this.forecast.show(review);
     this.#fetchPseudoLabels(review);
     this.#layOut(keepView);
     if (!keepView) this.#replacePlayer(review);
@@ -126,11 +131,12 @@ class Viewer {
         tracks.axisTrack(review),
         ...(review.sheet ? [this.filmstrip] : []),
         tracks.scoreTrack(review, this.comparison),
+        ...(review.horizons.length ? [tracks.forecastTrack(review, this.forecast)] : []),
         marksTrack(review, this.marks, this.annotator),
         ...(this.#truth ? [tracks.truthTrack(this.#truth)] : []),
         ...(review.pseudoLabels ? [tracks.pseudoLabelTrack(review.pseudoLabels)] : []),
         ...(review.motion ? [tracks.motionTrack(review)] : []),
-        ...(rows ? [tracks.legendTrack()] : []),
+        ...(rows ? [tracks.legendTrack(review)] : []),
         ...Array.from({ length: rows }, (_, row) => tracks.promptTrack(review, row)),
       ],
       { keepView },
@@ -150,10 +156,12 @@ class Viewer {
     this.timeline.follow(frame);
     this.panel.follow(frame);
     this.annotator.follow(frame);
+    this.region.follow(review, frame, this.forecast.at(frame));
     this.#afterRest("address", () => {
       const address = new URL(location);
       if (address.searchParams.get("video") !== String(review.id)) return;
       address.searchParams.set("t", review.middleOf(frame).toFixed(3));
+      if (this.forecast.chosen) address.searchParams.set("horizon", this.forecast.chosen);
       history.replaceState(history.state, "", address);
     });
   }

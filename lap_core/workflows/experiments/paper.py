@@ -14,8 +14,8 @@ from lap_core.workflows.batch import analyse_all
 from lap_core.workflows.caption import CaptionPass, write_captions
 from lap_core.workflows.executors import Executor
 from lap_core.workflows.experiments.runs import Subject
-from lap_core.workflows.watch import source_of
 from lap_core.workspace import Workspace
+from lap_core.workspace.sources import source_of
 from lap_core.workspace.tables import Video
 
 ENCODER = "openai/clip-vit-base-patch16"
@@ -102,7 +102,7 @@ def with_paper_encoders(
         workspace.root, open_encoder(ENCODER, progress=progress), every_snippet=True
     )
     by_path = {video.path: video for video in footage}
-    entries = [Entry(v.path, source_of(workspace, v), Annotation(fps=v.fps)) for v in footage]
+    entries = [Entry(v.path, source_of(workspace.root, v), Annotation(fps=v.fps)) for v in footage]
     with closing(analyse_all(analyser, entries, progress, executor)) as outcomes:
         for entry, found in outcomes:
             if isinstance(found, LapError):

@@ -15,8 +15,9 @@ from lap_core.media.encode import write_timed_video
 from lap_core.media.footage import open_footage
 from lap_core.media.pictures import Picture, Scaler
 from lap_core.workflows.export.records import wall_clock
-from lap_core.workflows.watch import frame_index, source_of
+from lap_core.workflows.watch import frame_index
 from lap_core.workspace import Workspace
+from lap_core.workspace.sources import source_of
 from lap_core.workspace.tables import Json, Video
 
 
@@ -24,7 +25,7 @@ def write_clip(
     workspace: Workspace, video: Video, start_frame: int, end_frame: int, path: Path
 ) -> Json:
     """Exactly these frames at full size, without sound. The record goes beside it, as `.json`."""
-    source, index = source_of(workspace, video), frame_index(workspace, video)
+    source, index = source_of(workspace.root, video), frame_index(workspace, video)
     end_frame = min(end_frame, video.frames)
     if not 0 <= start_frame < end_frame:
         raise LapError(
