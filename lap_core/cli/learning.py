@@ -108,6 +108,7 @@ def experiment(
         bool, Option("--paper-encoders", help="Use CLIP, SimCSE and a caption per snippet.")
     ] = False,
     output: Annotated[Path | None, Option(metavar="DIR", help="Where the tables go.")] = None,
+    device: options.Device = "auto",
     cluster: options.Cluster = None,
     workspace: options.WorkspaceDir = None,
     as_json: options.AsJson = False,
@@ -127,6 +128,7 @@ def experiment(
             categories=categories or (),
             paper_encoders=paper_encoders,
             output=output,
+            compute=lap_core.Compute(device),
             cluster=cluster,
             progress=progress,
         )

@@ -1,6 +1,7 @@
 """Training videos as one table of rows on the device, and the batches drawn from it."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +9,13 @@ import torch
 from torch import Tensor
 
 from lap_core.detection.batch import Batch
+from lap_core.encoders.gpu import upload
 from lap_core.timeline import Array, Spans, Timeline, marks_on
 
 _HARD_SHARE = 0.75  # of the windows from a long video, those centred on a high score
 _PEAKS = 3
 _PLACES, _APART_ROWS = 9, 8  # that the first windows go to; a multiple of the peaks
+_WORKING_BYTES = 2**30  # of a GPU, that the table must leave for the network and its batches
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,15 @@ def side_by_side(streams: Mapping[str, Timeline], spans: Spans) -> Array:
     return np.concatenate(aligned, axis=1, dtype=np.float16)
 
 
+def _table(rows: int, width: int, device: torch.device) -> Tensor:
+    """On the device if it fits there. Else it is in main memory, and each batch is uploaded."""
+    if device.type != "cpu":
+        with suppress(torch.OutOfMemoryError):
+            _held_meanwhile = torch.empty(_WORKING_BYTES, dtype=torch.uint8, device=device)
+            return torch.empty(rows, width, dtype=torch.float16, device=device)
+    return torch.empty(rows, width, dtype=torch.float16)
+
+
 class Pool:
     def __init__(self, examples: Sequence[Example], segments: int | None, device: str) -> None:
         """With `segments`, a video is resampled to so many rows; else it keeps its step."""
@@ -49,7 +61,8 @@ class Pool:
         self.spans = [at_most(spans, segments) for spans in grids] if segments else grids
         self.starts = np.cumsum([0, *map(len, self.spans)])
         width = sum(timeline.values.shape[1] for timeline in examples[0].streams.values())
-        self.inputs = torch.empty(self.starts[-1], width, dtype=torch.float16, device=device)
+        self.device = torch.device(device)
+        self.inputs = _table(self.starts[-1], width, self.device)
         vectors, marks = [], []
         for number, (example, spans) in enumerate(zip(examples, self.spans, strict=True)):
             self.inputs[self.rows_of(number)] = torch.from_numpy(
@@ -76,6 +89,9 @@ class Pool:
     def rows_of(self, video: int) -> slice:
         return slice(self.starts[video], self.starts[video + 1])
 
+    def inputs_of(self, video: int) -> Tensor:
+        return upload(self.inputs[self.rows_of(video)], self.device)
+
     def longer_than(self, length: int) -> list[int]:
         """The labelled videos that a window of this length does not cover."""
         is_long = (np.diff(self.starts) > length) & (self._normal | self._abnormal)
@@ -97,7 +113,7 @@ class Pool:
 
         Scores alone would never lead to a brief event that the untrained head happens to score low.
         """
-        rows = self.inputs[self.rows_of(video)].float()
+        rows = self.inputs_of(video).float()
         distances = (rows - rows.mean(dim=0)).square_().sum(dim=1).numpy(force=True)
         places = []
         for _ in range(_PLACES):  # apart from each other, so that one glitch cannot take them all
@@ -135,12 +151,14 @@ class Pool:
         firsts = (centres - jitter).clip(0, (counts[videos] - length).clip(0))
         positions = firsts[:, None] + np.arange(length)
         last = counts[videos, None] - 1
-        rows = self._to_device(self.starts[videos, None] + np.minimum(positions, last))
+        chosen = torch.from_numpy(self.starts[videos, None] + np.minimum(positions, last))
+        rows = upload(chosen, self.device)
+        inputs = self.inputs.index_select(0, (chosen if self.inputs.is_cpu else rows).flatten())
         # An untrained head would pick a row of noise and learn it by heart, so it is not asked yet.
         is_guess = self._is_guess[videos] & self._abnormal[videos]
         suspects = ~is_guess[:, None] | (np.abs(positions - centres[:, None]) <= 1)
         return Batch(
-            inputs=self.inputs.index_select(0, rows.flatten()).unflatten(0, rows.shape),
+            inputs=upload(inputs, self.device).unflatten(0, rows.shape),
             mask=self._to_device(positions <= last),
             normal=self._to_device(self._normal[videos] & has_label),
             abnormal=self._to_device(self._abnormal[videos] & has_label),
@@ -153,4 +171,4 @@ class Pool:
         return np.searchsorted(self.starts, rows, side="right") - 1
 
     def _to_device(self, array: Array) -> Tensor:
-        return torch.from_numpy(array).to(self.inputs.device, non_blocking=True)
+        return upload(torch.from_numpy(array), self.device)

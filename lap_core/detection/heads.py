@@ -47,7 +47,7 @@ class TimeConvolution(nn.Module):
 
     def forward(self, rows: Tensor) -> Tensor:
         now = torch.arange(rows.shape[1], device=rows.device)
-        before, after = (now - self.dilation).clamp(min=0), (now + self.dilation).clamp(max=now[-1])
+        before, after = ((now + n).clamp(0, len(now) - 1) for n in (-self.dilation, self.dilation))
         neighbours = [rows.index_select(1, before), rows, rows.index_select(1, after)]
         result: Tensor = self.linear(torch.cat(neighbours, dim=-1))
         return result

@@ -1,14 +1,11 @@
 """The training loop. It sees training videos only, and keeps the last or the averaged weights."""
 
-import threading
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.optim.swa_utils import AveragedModel
 
 from lap_core.detection.batch import Batch, Output
 from lap_core.detection.examples import Example, Pool
@@ -17,7 +14,10 @@ from lap_core.detection.model_file import Curves as Curves
 from lap_core.detection.network import Network, Scaling
 from lap_core.detection.plugins import load_plugin
 from lap_core.detection.recipe import Recipe
-from lap_core.encoders.towers import fastest_precision
+from lap_core.encoders.gpu import enough_memory, own_stream, upload
+from lap_core.encoders.precision import DTYPES, autocast, training_precision
+from lap_core.encoders.randomness import SeededRandomness
+from lap_core.encoders.randomness import seeding as seeding
 from lap_core.errors import LapError
 from lap_core.evaluation.ranking import Ranking
 from lap_core.progress import SILENT, Progress
@@ -32,9 +32,9 @@ _REPORT_STEPS = 10
 _AIMING_ROUNDS = 8
 _SAMPLE_ROWS = 16_384
 _CHUNK_ROWS = 2_048
-seeding = threading.Lock()  # PyTorch's generator belongs to the whole process
 
 
+@enough_memory("to train", "Lower batch_videos or segments")
 def fit(
     examples: Sequence[Example],
     recipe: Recipe,
@@ -44,34 +44,44 @@ def fit(
     device: str = "cpu",
     progress: Progress = SILENT,
 ) -> tuple[Network, Curves]:
-    """The trained network, and each loss over time. On a CPU, a seed always gives the same."""
-    pool = Pool(examples, recipe.segments if recipe.is_paper else None, device)
+    """The trained network, and each loss over time. On a CPU, a seed always gives the same.
+
+    Several threads may train at once, and none changes what another draws.
+    """
     widths = {name: timeline.values.shape[1] for name, timeline in examples[0].streams.items()}
-    with seeding, torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
-        network = Network(recipe, widths).to(device)
-        _scale(network, pool, list(widths.values()), _number_type(recipe, device))
-        return _Run(network, pool, recipe, prompt_count, seed).train(progress)
+    with own_stream(torch.device(device)):
+        pool = Pool(examples, recipe.segments if recipe.is_paper else None, device)
+        return _Run(pool, widths, recipe, prompt_count, seed).train(progress)
 
 
 def score_rows(network: Network, scaled_rows: Tensor) -> Array:
     """One whole video. Shapes: (T, D) -> (T,)."""
+    return _scores(network, scaled_rows).numpy(force=True)
+
+
+@torch.no_grad()
+def _scores(network: Network, scaled_rows: Tensor) -> Tensor:
     mask = torch.ones(1, len(scaled_rows), dtype=torch.bool, device=scaled_rows.device)
-    with torch.no_grad():
-        output: Output = network(scaled_rows[None], mask)
-    return output.scores[0].numpy(force=True)
+    output: Output = network(scaled_rows[None], mask)
+    return output.scores[0]
 
 
 class _Run:
+    """A step only queues work on the device. Its losses are read back with the next report."""
+
     def __init__(
-        self, network: Network, pool: Pool, recipe: Recipe, prompt_count: int, seed: int
+        self, pool: Pool, widths: dict[str, int], recipe: Recipe, prompt_count: int, seed: int
     ) -> None:
-        self.network, self.pool, self.recipe = network, pool, recipe
+        self.pool, self.recipe = pool, recipe
         self.rng = np.random.default_rng(seed)
+        self.randomness = SeededRandomness(seed, str(pool.device))
+        self.precision = training_precision(pool.device.type, recipe.precision)
+        self.dtype = DTYPES[self.precision]
+        with self.randomness.turn():
+            self.network = Network(recipe, widths).to(pool.device)
+        _scale(self.network, pool, list(widths.values()), self.dtype)
         self.held_out = pool.hold_out(recipe.validation_share, self.rng)
-        self.terms = _loss_terms(network, recipe, prompt_count, pool.has_marks)
-        self.device = pool.inputs.device.type
-        self.dtype = _number_type(recipe, self.device)
+        self.terms = _loss_terms(self.network, recipe, prompt_count, pool.has_marks)
 
     def train(self, progress: Progress) -> tuple[Network, Curves]:
         network, recipe, head = self.network, self.recipe, self.network.head
@@ -81,7 +91,7 @@ class _Run:
             weight_decay=head.weight_decay if recipe.weight_decay is None else recipe.weight_decay,
             fused=True,
         )
-        averaged = None if recipe.is_paper else AveragedModel(network)
+        averaged = None if recipe.is_paper else _Average(network)
         curves: Curves = {"step": [], **{name: [] for name in self.terms}}
         recent = []
         progress.begin(TRAINING_STAGE, recipe.steps)
@@ -92,7 +102,7 @@ class _Run:
                 self._aim()
             recent.append(self._step(optimiser))
             if averaged and step > recipe.steps // 4 and (recipe.steps - step) % 5 == 0:
-                averaged.update_parameters(network)
+                averaged.update()
             if step % _REPORT_STEPS == 0 or step == recipe.steps:
                 means = torch.stack(recent).mean(dim=0).tolist()
                 if not np.isfinite(means).all():
@@ -105,14 +115,15 @@ class _Run:
                 progress.advance(len(recent))
                 recent.clear()
         if averaged:
-            network.load_state_dict(averaged.module.state_dict())
+            averaged.apply()
         return network.cpu().eval(), curves
 
     def _step(self, optimiser: torch.optim.Optimizer) -> Tensor:
         batch = self.pool.draw(self.rng, self.recipe.batch_videos, self.recipe.segments)
-        with self._reduced_precision():
-            output = self.network(batch.inputs.to(self.dtype), batch.mask)
-        losses = [(weight, loss(output, batch)) for weight, loss in self.terms.values()]
+        with self.randomness.turn():
+            with autocast(self.pool.device.type, self.precision):
+                output = self.network(batch.inputs.to(self.dtype), batch.mask)
+            losses = [(weight, loss(output, batch)) for weight, loss in self.terms.values()]
         optimiser.zero_grad()
         torch.stack([weight * loss for weight, loss in losses]).sum().backward()  # LAP eq. 15
         optimiser.step()
@@ -131,14 +142,29 @@ class _Run:
 
     def _score(self, videos: list[int]) -> list[Array]:
         self.network.eval()
-        with self._reduced_precision():
-            rows = (self.pool.inputs[self.pool.rows_of(video)] for video in videos)
-            scores = [score_rows(self.network, each.to(self.dtype)) for each in rows]
+        with self.randomness.turn(), autocast(self.pool.device.type, self.precision):
+            rows = (self.pool.inputs_of(video).to(self.dtype) for video in videos)
+            scores = [_scores(self.network, each) for each in rows]
         self.network.train()
-        return scores
+        return [each.numpy(force=True) for each in scores]
 
-    def _reduced_precision(self) -> AbstractContextManager[object]:
-        return torch.autocast(self.device, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
+
+class _Average:
+    """The running mean of the weights. PyTorch's own waits for the GPU at every update."""
+
+    def __init__(self, network: Network) -> None:
+        self._weights = [each.detach() for each in network.parameters()]
+        self._means = [torch.zeros_like(each) for each in self._weights]
+        self._count = 0
+
+    def update(self) -> None:
+        self._count += 1
+        for mean, weights in zip(self._means, self._weights, strict=True):
+            mean += (weights - mean) / self._count
+
+    def apply(self) -> None:
+        for mean, weights in zip(self._means, self._weights, strict=True):
+            weights.copy_(mean)
 
 
 def _loss_terms(
@@ -160,25 +186,14 @@ def _loss_terms(
     return terms | {name: (weight, load_plugin(name)) for name, weight in recipe.losses.items()}
 
 
-def _number_type(recipe: Recipe, device: str) -> torch.dtype:
-    """bf16 has fp32's range, so it trains without loss scaling."""
-    if recipe.precision != "auto":
-        return torch.bfloat16 if recipe.precision == "bf16" else torch.float32
-    is_fast = (
-        torch.cuda.is_bf16_supported(including_emulation=False)
-        if device.startswith("cuda")
-        else fastest_precision(device) == "bf16"
-    )
-    return torch.bfloat16 if is_fast else torch.float32
-
-
 def _scale(network: Network, pool: Pool, widths: list[int], dtype: torch.dtype) -> None:
     """Scale the pool once and in place, instead of every batch."""
     if isinstance(network.scaling, Scaling):
-        network.scaling.fit(pool.inputs[:: -(-len(pool.inputs) // _SAMPLE_ROWS)], widths)
+        sample = pool.inputs[:: -(-len(pool.inputs) // _SAMPLE_ROWS)]
+        network.scaling.fit(sample.to(pool.device), widths)
     scaled = pool.inputs.view(torch.bfloat16) if dtype == torch.bfloat16 else pool.inputs
     for source, target in zip(
         pool.inputs.split(_CHUNK_ROWS), scaled.split(_CHUNK_ROWS), strict=True
     ):
-        target.copy_(network.scaling(source.float()))
+        target.copy_(network.scaling(upload(source, pool.device).float()))
     pool.inputs = scaled

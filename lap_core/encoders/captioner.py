@@ -1,5 +1,6 @@
 """Describes pictures in words, with any image-text-to-text model of transformers."""
 
+import threading
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -9,7 +10,9 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from lap_core.encoders.checkpoints import Checkpoint
 from lap_core.encoders.compute import Compute
-from lap_core.encoders.towers import DTYPES, fastest_precision, load_pretrained
+from lap_core.encoders.gpu import ShrinkingBatches
+from lap_core.encoders.precision import DTYPES, has_fast_bf16, inference_precision
+from lap_core.encoders.towers import load_pretrained, place
 from lap_core.progress import SILENT, Progress
 from lap_core.timeline import Array
 
@@ -20,13 +23,12 @@ MAX_NEW_TOKENS = 28
 class Captioner:
     def __init__(self, checkpoint: Checkpoint, compute: Compute) -> None:
         device = compute.resolve_device()
-        precision = compute.precision if compute.precision in DTYPES else fastest_precision(device)
-        if device.startswith("cuda") and compute.precision == "auto":
-            # Language models are trained in bf16, and some overflow in fp16.
-            precision = "bf16" if torch.cuda.is_bf16_supported() else precision
+        precision = inference_precision(device, compute.precision)
+        if compute.precision == "auto" and has_fast_bf16(device):
+            precision = "bf16"  # language models are trained in it, and some overflow in fp16
         self.batch_size = 16 if device == "cpu" else 32
         self._model = load_pretrained(AutoModelForImageTextToText, checkpoint)
-        self._model.to(device, DTYPES[precision])
+        place(self._model, checkpoint, device, DTYPES[precision])
         self._processor: Any = AutoProcessor.from_pretrained(
             checkpoint.folder, trust_remote_code=False
         )
@@ -36,9 +38,15 @@ class Captioner:
             self._processor.image_processor.do_image_splitting = False
             self._processor.image_processor.size = self._processor.image_processor.max_image_size
         self._prompt = instruction_for(self._processor)
+        self._in_batches = ShrinkingBatches(self._describe, "to caption a picture")
+        self._lock = threading.Lock()  # other threads decode their next batch meanwhile
+
+    def __call__(self, pictures: Sequence[Array]) -> list[str]:
+        with self._lock:
+            return self._in_batches(pictures)
 
     @torch.inference_mode()
-    def __call__(self, pictures: Sequence[Array]) -> list[str]:
+    def _describe(self, pictures: Sequence[Array]) -> list[str]:
         if self._prompt is None:
             inputs = self._processor(images=list(pictures), return_tensors="pt")
         else:

@@ -10,6 +10,8 @@ from lap_core.errors import LapError
 
 PRECISIONS = ("auto", "int8", "bf16", "fp16", "fp32")
 
+_MOST_TASKS = 16
+
 
 @dataclass(frozen=True)
 class Compute:
@@ -36,6 +38,14 @@ class Compute:
             found = ", ".join(["cpu", *_gpus()])
             raise LapError(f"PyTorch finds no device '{self.device}'. It finds: {found}.")
         return self.device
+
+    def tasks_at_once(self) -> int:
+        """One thread that decodes or prepares leaves a GPU mostly idle; a CPU is busy with one."""
+        if not self.resolve_device().startswith("cuda"):
+            return 1
+        import torch
+
+        return min(max(2, torch.get_num_threads()), _MOST_TASKS)  # a cluster's worker has a share
 
 
 def _may_have_gpu() -> bool:

@@ -3,9 +3,8 @@
 import os
 import platform
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Protocol
 
@@ -39,9 +38,9 @@ class Backend(Protocol):
 class PictureEmbedder:
     """Embeds in the background, so that decoding goes on meanwhile."""
 
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Backend, videos_at_once: int = 1) -> None:
         self.backend = backend
-        self.videos_at_once = min(4, max(2, backend.workers))
+        self.videos_at_once = max(videos_at_once, min(4, max(2, backend.workers)))
         self._pool = ThreadPoolExecutor(backend.workers, "embed")
 
     def submit(self, pictures: Sequence[Array]) -> Future[Array]:
@@ -54,19 +53,27 @@ class ImageTextEncoder:
         self.checkpoint = checkpoint
         self.compute = compute
         self._lock = threading.RLock()
+        self._embedding = threading.Lock()  # threads that need the same sentences embed them once
         self._towers: Towers | None = None
         self._pictures: PictureEmbedder | None = None
 
     def embed_sentences(self, sentences: Sequence[str], progress: Progress = SILENT) -> Array:
         cache = cache_dir() / "sentences" / f"{self.checkpoint.revision}.sqlite"
-        return cached_embeddings(
-            cache, sentences, lambda: self._load(progress).embed_sentences, progress
-        )
+        with self._embedding:
+            return cached_embeddings(cache, sentences, lambda: self._text(progress), progress)
 
     def pictures(self, progress: Progress = SILENT) -> PictureEmbedder:
         with self._lock:
-            self._pictures = self._pictures or PictureEmbedder(self._choose_backend(progress))
+            self._pictures = self._pictures or PictureEmbedder(
+                self._choose_backend(progress), self.compute.tasks_at_once()
+            )
             return self._pictures
+
+    def _text(self, progress: Progress) -> Callable[[list[str]], Array]:
+        from lap_core.encoders.gpu import ShrinkingBatches
+
+        embed = ShrinkingBatches(self._load(progress).embed_sentences, "to embed a sentence")
+        return lambda sentences: np.stack(embed(sentences))
 
     def _load(self, progress: Progress) -> "Towers":
         with self._lock:
@@ -95,23 +102,9 @@ class ImageTextEncoder:
                         f"'{self.checkpoint.name}' is not accurate in int8 on this processor. "
                         "Use `--precision auto`."
                     )
-        from lap_core.encoders.towers import fastest_precision
+        from lap_core.encoders.towers import TorchTower
 
-        towers = self._load(progress)
-        precision = fastest_precision(device) if precision == "auto" else precision
-        return _TorchBackend(towers, towers.image.size, 8 if device == "cpu" else 64, precision)
-
-
-@dataclass
-class _TorchBackend:
-    towers: "Towers"
-    size: tuple[int, int]
-    batch_size: int
-    precision: str
-    workers: int = 1
-
-    def __call__(self, pictures: Array) -> Array:
-        return self.towers.embed_pictures(pictures, self.precision)
+        return TorchTower(self._load(progress), precision)
 
 
 _shared = lru_cache(maxsize=2)(ImageTextEncoder)

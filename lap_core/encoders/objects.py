@@ -63,13 +63,13 @@ class Detector:
     def __init__(self, checkpoint: Checkpoint, compute: Compute) -> None:
         from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
-        from lap_core.encoders.towers import DTYPES, fastest_precision, load_pretrained
+        from lap_core.encoders.gpu import ShrinkingBatches
+        from lap_core.encoders.precision import inference_precision
+        from lap_core.encoders.towers import load_pretrained, place
 
         device = compute.resolve_device()
         self.batch_size = 2 if device == "cpu" else 8
-        self._precision = (
-            compute.precision if compute.precision in DTYPES else fastest_precision(device)
-        )
+        self._precision = inference_precision(device, compute.precision)
         try:
             self._model = load_pretrained(AutoModelForObjectDetection, checkpoint)
             self._processor: Any = AutoImageProcessor.from_pretrained(
@@ -83,10 +83,14 @@ class Detector:
                 f"Cannot load '{checkpoint.name}' as an object detector, such as "
                 f"{DEFAULT_DETECTOR}: {cause}"
             ) from error
-        self._model.to(device)
+        place(self._model, checkpoint, device)
+        self._in_batches = ShrinkingBatches(self._detect, "to detect objects in a picture")
 
     def __call__(self, pictures: Sequence[Array]) -> list[Array]:
-        from lap_core.encoders.towers import inference
+        return self._in_batches(pictures)
+
+    def _detect(self, pictures: Sequence[Array]) -> list[Array]:
+        from lap_core.encoders.precision import inference
 
         device = self._model.device
         inputs = self._processor(

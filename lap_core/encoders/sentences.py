@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -18,6 +19,8 @@ from lap_core.timeline import Array
 DEFAULT_SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 _MAX_TOKENS = 128
 
+_embedding = threading.Lock()  # threads that need the same sentences embed them once
+
 
 @dataclass(frozen=True)
 class SentenceEncoder:
@@ -26,7 +29,8 @@ class SentenceEncoder:
 
     def embed_sentences(self, sentences: Sequence[str], progress: Progress = SILENT) -> Array:
         path = cache_dir() / "sentences" / f"{self.checkpoint.revision}.sqlite"
-        return cached_embeddings(path, sentences, lambda: _load(self), progress)
+        with _embedding:
+            return cached_embeddings(path, sentences, lambda: _load(self), progress)
 
 
 _shared = cache(SentenceEncoder)
@@ -45,11 +49,13 @@ def _load(encoder: SentenceEncoder) -> Callable[[list[str]], Array]:
     import torch
     from transformers import AutoModel, AutoTokenizer
 
-    from lap_core.encoders.towers import DTYPES, fastest_precision, load_pretrained
+    from lap_core.encoders.gpu import ShrinkingBatches
+    from lap_core.encoders.precision import DTYPES, inference_precision
+    from lap_core.encoders.towers import load_pretrained, place
 
     folder, device = encoder.checkpoint.folder, encoder.compute.resolve_device()
     model = load_pretrained(AutoModel, encoder.checkpoint)
-    model.to(device, DTYPES[fastest_precision(device)])
+    place(model, encoder.checkpoint, device, DTYPES[inference_precision(device)])
     tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     pooling = _pooling(encoder.checkpoint)
 
@@ -71,7 +77,8 @@ def _load(encoder: SentenceEncoder) -> Callable[[list[str]], Array]:
             vectors = output.last_hidden_state[:, 0] if pooled is None else pooled
         return np.asarray(vectors.float().numpy(force=True))
 
-    return embed
+    in_batches = ShrinkingBatches(embed, "to embed a sentence")
+    return lambda sentences: np.stack(in_batches(sentences))
 
 
 def _pooling(checkpoint: Checkpoint) -> str:

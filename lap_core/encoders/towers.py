@@ -1,7 +1,6 @@
 """CLIP-like models in PyTorch, through transformers or open_clip, behind one interface."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,10 +9,11 @@ import torch
 from torch import Tensor, nn
 
 from lap_core.encoders.checkpoints import Checkpoint
+from lap_core.encoders.gpu import ShrinkingBatches, enough_memory, own_stream, upload
+from lap_core.encoders.precision import inference, inference_precision
+from lap_core.encoders.randomness import seeding
 from lap_core.errors import LapError
 from lap_core.timeline import Array
-
-DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
 
 
 class ImageTower(nn.Module):
@@ -51,26 +51,30 @@ class Towers:
         return self.image.mean.device
 
     def embed_pictures(self, pictures: Array, precision: str) -> Array:
-        with inference(self.device.type, precision):
-            embeddings: Tensor = self.image(torch.from_numpy(pictures).to(self.device))
-        return embeddings.float().numpy(force=True)
+        """They travel as bytes, a quarter of what they are once normalised."""
+        with own_stream(self.device), inference(self.device.type, precision):
+            embeddings: Tensor = self.image(upload(torch.from_numpy(pictures), self.device))
+            return embeddings.float().numpy(force=True)
 
     def embed_sentences(self, sentences: list[str]) -> Array:
-        with inference(self.device.type, fastest_precision(self.device.type)):
+        with inference(self.device.type, inference_precision(self.device.type)):
             return self.text(sentences).float().numpy(force=True)
 
 
-@contextmanager
-def inference(device: str, precision: str) -> Iterator[None]:
-    reduced = nullcontext() if precision == "fp32" else torch.autocast(device, DTYPES[precision])
-    with torch.inference_mode(), reduced:
-        yield
+class TorchTower:
+    """The image tower as a back end of the fast pass."""
 
+    def __init__(self, towers: Towers, precision: str) -> None:
+        device = towers.device.type
+        self.size, self.precision = towers.image.size, inference_precision(device, precision)
+        self.batch_size = 8 if device == "cpu" else 64
+        self.workers = 2 if device == "cuda" else 1  # one batch travels while the other is encoded
+        self._embed = ShrinkingBatches(
+            lambda pictures: towers.embed_pictures(pictures, self.precision), "to embed a picture"
+        )
 
-def fastest_precision(device: str) -> str:
-    if device != "cpu":
-        return "fp16"
-    return "bf16" if torch.cpu.get_capabilities().get("avx512_bf16") else "fp32"
+    def __call__(self, pictures: Array) -> Array:
+        return np.stack(self._embed(pictures))
 
 
 def load_towers(checkpoint: Checkpoint, device: str) -> Towers:
@@ -81,8 +85,15 @@ def load_towers(checkpoint: Checkpoint, device: str) -> Towers:
         raise
     except Exception as error:  # each reader of weights has errors of its own for a damaged file
         raise LapError(f"Cannot load the model '{checkpoint.name}': {error}") from error
-    towers.image.eval().requires_grad_(False).to(device)
+    place(towers.image.eval().requires_grad_(False), checkpoint, device)
     return towers
+
+
+def place(
+    model: nn.Module, checkpoint: Checkpoint, device: str, dtype: torch.dtype | None = None
+) -> None:
+    with enough_memory(f"to load {checkpoint.name}"):
+        model.to(device, dtype)
 
 
 def load_pretrained(auto_class: Any, checkpoint: Checkpoint) -> Any:
@@ -91,9 +102,13 @@ def load_pretrained(auto_class: Any, checkpoint: Checkpoint) -> Any:
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    model, report = auto_class.from_pretrained(
-        checkpoint.folder, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
-    )
+    with seeding:
+        model, report = auto_class.from_pretrained(
+            checkpoint.folder,
+            dtype=torch.float32,
+            trust_remote_code=False,
+            output_loading_info=True,
+        )
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
         raise LapError(f"The files of '{checkpoint.name}' lack weights, such as {missing[0]}.")
     if any(key.startswith("pooler.") for key in report["missing_keys"]):
@@ -141,7 +156,8 @@ def _from_open_clip(checkpoint: Checkpoint) -> Towers:
     import open_clip
 
     name = f"local-dir:{checkpoint.folder}"
-    model = open_clip.create_model(name, require_pretrained=True)
+    with seeding:
+        model = open_clip.create_model(name, require_pretrained=True)
     config = open_clip.get_model_preprocess_cfg(model)
     height, width = np.broadcast_to(config["size"], 2).tolist()
     image = ImageTower(model, model.encode_image, (width, height), config["mean"], config["std"])

@@ -173,7 +173,7 @@ def _load(checkpoint: Checkpoint, compute: Compute, progress: Progress) -> int:
     from lap_core.encoders.captioner import open_captioner
 
     open_captioner(checkpoint, compute, progress)
-    return 1
+    return compute.tasks_at_once()
 
 
 def _write(

@@ -32,6 +32,7 @@ from lap_core.anticipation.forward_backward.unet import Prediction, vae_loss
 from lap_core.errors import LapError
 from lap_core.progress import SILENT
 from lap_core.timeline import Spans
+from tests.gpu import cuda
 from tests.support import Recorder, python
 
 TINY = Settings(crop_size=16, window_share=0.25, width=4, steps=4, batch_size=4)
@@ -220,6 +221,14 @@ def test_a_seed_gives_the_same_weights_and_they_are_the_whole_model(networks):
     assert not fit([clip], 2, TINY, seed=1)[0].usual_errors.equal(again.usual_errors)
     assert list(curves) == ["step", *TERMS]
     assert progress.stages[0] == ["Training", 4, 4]
+
+
+@cuda
+def test_a_gpu_trains_the_networks_and_scores_as_the_cpu_does():
+    networks, _ = fit([clip := clip_of(walk())], 1, TINY, device="cuda")
+    on_cpu, on_gpu = (examine(networks, clip, device=device) for device in ("cpu", "cuda"))
+
+    assert on_gpu.surprise == pytest.approx(on_cpu.surprise, rel=0.05)
 
 
 def test_samples_fit_in_memory_and_a_quiet_scene_gets_its_share():

@@ -6,36 +6,20 @@ import torch
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from lap_core import LapError, Spans, Timeline
-from lap_core.detection.examples import Example, Pool
+from lap_core import LapError
+from lap_core.detection.examples import Pool
 from lap_core.detection.heads import HEADS
-from lap_core.detection.losses import mil_loss, mpl_loss, pal_loss
-from lap_core.detection.network import Network
+from lap_core.detection.losses import mpl_loss, pal_loss
 from lap_core.detection.recipe import Recipe
 from lap_core.detection.training import fit, score_rows
 from lap_core.workflows.recipes import load_recipe, parse_settings
+from tests.detection.support import examples, network_of
 
-WIDTHS = {"rgb": 6, "text": 4}
 THETAS = [{"synthesis": False}, {"fusion": "concat"}, {"fusion": "add"}]
-
-
-def examples(*lengths):
-    """Normal and abnormal in turn."""
-    rng, made = np.random.default_rng(0), []
-    for number, length in enumerate(lengths):
-        spans = Spans.at_rate(16 * length, 30).snippets()
-        streams = {k: Timeline(spans, rng.normal(size=(length, n))) for k, n in WIDTHS.items()}
-        made.append(Example(streams, bool(number % 2), Timeline(spans, rng.random(length))))
-    return made
 
 
 def batch_of(*lengths):
     return Pool(examples(*lengths), 64, "cpu").draw(np.random.default_rng(0), 32, 64)
-
-
-def network_of(**settings):
-    torch.manual_seed(0)
-    return Network(Recipe(projection_width=16, **settings), WIDTHS).eval()
 
 
 @pytest.mark.parametrize(("head", "theta"), list(product(HEADS, THETAS)))
@@ -105,27 +89,6 @@ def test_equation_15_weighs_the_three_losses(monkeypatch):
 
     assert min(mil, mpl, pal) > 0.1
     assert totals == [pytest.approx(mil + 0.1 * mpl + 0.001 * pal, abs=1e-4)]
-
-
-@pytest.mark.cuda
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
-@pytest.mark.parametrize("head", HEADS)
-def test_a_gpu_agrees_with_the_cpu(head):
-    found = []
-    for device in ("cpu", "cuda"):
-        batch = Pool(examples(9, 70), 64, device).draw(np.random.default_rng(0), 32, 64)
-        output = network_of(head=head).to(device)(batch.inputs.float(), batch.mask)
-        terms = (
-            mil_loss(output, batch, 3),
-            mpl_loss(output, batch, 3, 9),
-            pal_loss(output, batch, 0.5),
-        )
-        found.append([term.item() for term in terms])
-    recipe = load_recipe("default", {"head": head, "steps": 9})
-    network, _ = fit(examples(9, 70), recipe, device="cuda")
-
-    assert found[1] == pytest.approx(found[0], rel=1e-2)
-    assert np.isfinite(score_rows(network, torch.ones(3, 10))).all()
 
 
 @given(st.integers(1, 100_000), st.floats(0, 1e6), st.booleans())

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from lap_core import LapError, add, experiment, list_videos
+from lap_core import Compute, LapError, Workspace, add, experiment, list_videos
 from lap_core.evaluation.tables import Figure, Row, Table
 from lap_core.workflows.experiments import paper, runs
 from tests import tiny_models
@@ -52,6 +52,22 @@ def test_main_gives_mean_and_spread_in_four_formats(run):
     assert {file.name for file in report.folder.iterdir()} == {
         f"{stem}.{suffix}" for stem in report.tables for suffix in ("json", "csv", "md", "tex")
     }
+
+
+def test_seeds_at_once_give_the_tables_of_seeds_in_turn(run, tmp_path, monkeypatch):
+    in_turn = run("main", recipe="paper", seeds=3).tables
+    monkeypatch.setattr(Compute, "tasks_at_once", lambda _: 3)
+    add(other := Workspace(tmp_path / "other"), [tmp_path / "a"], "a")
+
+    assert (
+        experiment(other, "main", ["a"], recipe="paper", settings=QUICK, seeds=3).tables == in_turn
+    )
+
+
+def test_an_experiment_runs_on_the_device_that_it_is_given(run, cli):
+    done = cli("experiment", "main", "--dataset", "a", "--device", "cuda:99")
+
+    assert (done.returncode, "no device 'cuda:99'" in done.stderr) == (1, True)
 
 
 def test_the_ablation_switches_one_thing_at_a_time(run, fitted):

@@ -1,7 +1,5 @@
 """The forward and backward networks, and the errors that they make on a sample."""
 
-from contextlib import AbstractContextManager
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -9,7 +7,7 @@ from torch.nn import functional
 from lap_core.anticipation.forward_backward.crops import HORIZONS, INPUTS, NOW, PAST, RECENT
 from lap_core.anticipation.forward_backward.settings import Settings
 from lap_core.anticipation.forward_backward.unet import UNet
-from lap_core.encoders.towers import fastest_precision
+from lap_core.encoders.precision import autocast, training_precision
 
 # The crops that the backward network predicts for horizons 1 ... 6: t-7 ... t-2.
 BACKWARD_TARGETS = slice(PAST.start + 1, PAST.start + 1 + HORIZONS)
@@ -51,7 +49,7 @@ class Networks(nn.Module):
             frames = to_frames(batch[:, : NOW + 1].to(device))
             conditions = torch.full([len(frames)], condition, device=device)
             horizons = torch.arange(1, HORIZONS + 1, device=device).expand(len(frames), -1)
-            with reduced_precision(device.type):
+            with autocast(device.type, training_precision(device.type)):
                 now = self.forward_detection(frames[:, RECENT], conditions).frames
                 future = self.forward_anticipation(frames[:, PAST], conditions).frames[:, 1:]
                 inputs, targets = backward_task(frames, future, horizons)
@@ -84,13 +82,3 @@ def worst_patch(difference: Tensor, settings: Settings) -> Tensor:
     half = max(1, round(settings.patch_share * settings.crop_size / 2))
     patches = functional.avg_pool2d(difference.square().mean(dim=2), 2 * half, half, ceil_mode=True)
     return patches.amax(dim=(2, 3))
-
-
-def reduced_precision(device_type: str) -> AbstractContextManager[object]:
-    """bf16 where it is fast, both in training and after it."""
-    is_fast = (
-        torch.cuda.is_bf16_supported(including_emulation=False)
-        if device_type == "cuda"
-        else fastest_precision(device_type) == "bf16"
-    )
-    return torch.autocast(device_type, torch.bfloat16, enabled=is_fast)

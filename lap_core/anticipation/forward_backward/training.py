@@ -10,11 +10,7 @@ from torch import Tensor
 from lap_core.anticipation.forward_backward.clip import Clip
 from lap_core.anticipation.forward_backward.crops import NOW
 from lap_core.anticipation.forward_backward.losses import TERMS, batch_losses
-from lap_core.anticipation.forward_backward.networks import (
-    BACKWARD_TARGETS,
-    Networks,
-    reduced_precision,
-)
+from lap_core.anticipation.forward_backward.networks import BACKWARD_TARGETS, Networks
 from lap_core.anticipation.forward_backward.samples import (
     Samples,
     capacity,
@@ -22,7 +18,10 @@ from lap_core.anticipation.forward_backward.samples import (
     sightings,
 )
 from lap_core.anticipation.forward_backward.settings import Settings
-from lap_core.detection.training import Curves, seeding
+from lap_core.detection.training import Curves
+from lap_core.encoders.gpu import enough_memory
+from lap_core.encoders.precision import autocast, training_precision
+from lap_core.encoders.randomness import SeededRandomness
 from lap_core.errors import LapError
 from lap_core.progress import SILENT, Progress
 
@@ -36,6 +35,7 @@ _USUAL_QUANTILE = 0.9
 _LEAST_ERROR = (2 / 255) ** 2  # one grey level
 
 
+@enough_memory("to train", "Lower batch_size or memory_mb")
 def fit(
     clips: Sequence[Clip],
     scene_count: int,
@@ -47,8 +47,7 @@ def fit(
 ) -> tuple[Networks, Curves]:
     """The trained networks, and each loss over time. On a CPU, a seed always gives the same."""
     _check_footage(clips)
-    with seeding, torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+    with SeededRandomness(seed).turn():
         networks = Networks(settings, scene_count)
     seen: Counter[int | None] = Counter()
     for clip in clips:
@@ -107,7 +106,7 @@ def _step(
 ) -> Tensor:
     shape, device = [networks.settings.batch_size], samples.crops.device
     batch = samples.at(torch.randint(len(samples.crops), shape, generator=noise, device=device))
-    with reduced_precision(device.type):
+    with autocast(device.type, training_precision(device.type)):
         losses = batch_losses(networks, batch, noise)
     optimiser.zero_grad()
     losses.sum().backward()

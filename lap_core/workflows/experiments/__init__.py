@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lap_core.detection.recipe import Recipe
+from lap_core.encoders.compute import Compute
 from lap_core.errors import LapError
 from lap_core.evaluation.tables import Table
 from lap_core.files import atomic
@@ -48,6 +49,7 @@ def experiment(
     categories: Sequence[str] = (),
     paper_encoders: bool = False,
     output: Path | str | None = None,
+    compute: Compute | None = None,
     cluster: str | None = None,
     progress: Progress = SILENT,
 ) -> ExperimentReport:
@@ -65,10 +67,13 @@ def experiment(
         )
     dictionary = choose_dictionary(workspace, prompts)
     subjects = [Subject(name, list_videos(workspace, name)) for name in dict.fromkeys(datasets)]
-    with open_executor(cluster) as executor:
+    compute = compute or Compute()
+    with open_executor(cluster, compute) as executor:
         for subject in subjects if paper_encoders else []:
-            with_paper_encoders(workspace, subject.videos, progress, executor)
-        lab = Lab(workspace, chosen, dictionary, seeds, tuple(categories), progress, executor)
+            with_paper_encoders(workspace, subject.videos, compute, progress, executor)
+        lab = Lab(
+            workspace, chosen, dictionary, seeds, tuple(categories), progress, executor, compute
+        )
         tables = design(lab, subjects)
     set_up = [
         f"In percent: mean ± standard deviation over {seeds} seeds. Recipe '{chosen.base}', head "

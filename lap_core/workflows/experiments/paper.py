@@ -6,6 +6,7 @@ from contextlib import closing
 from lap_core.datasets.annotation import Annotation
 from lap_core.datasets.entries import Entry
 from lap_core.detection.recipe import Recipe
+from lap_core.encoders.compute import Compute
 from lap_core.encoders.image_text import open_encoder
 from lap_core.errors import LapError
 from lap_core.progress import Progress
@@ -91,7 +92,11 @@ def set_up_differences(subject: Subject, recipe: Recipe) -> str | None:
 
 
 def with_paper_encoders(
-    workspace: Workspace, videos: Sequence[Video], progress: Progress, executor: Executor
+    workspace: Workspace,
+    videos: Sequence[Video],
+    compute: Compute,
+    progress: Progress,
+    executor: Executor,
 ) -> None:
     """Point these records, and not the catalogue, at CLIP, SimCSE and a caption per snippet."""
     for video in videos:
@@ -99,7 +104,7 @@ def with_paper_encoders(
     if not (footage := [video for video in videos if video.source]):
         return
     analyser = Analyser(
-        workspace.root, open_encoder(ENCODER, progress=progress), every_snippet=True
+        workspace.root, open_encoder(ENCODER, compute, progress), every_snippet=True
     )
     by_path = {video.path: video for video in footage}
     entries = [Entry(v.path, source_of(workspace.root, v), Annotation(fps=v.fps)) for v in footage]
@@ -110,6 +115,6 @@ def with_paper_encoders(
             by_path[entry.path].streams = by_path[entry.path].streams | found.streams
     own = [video for video in footage if not video.captions or video.captions["captioner"]]
     for video, captions, _ in write_captions(
-        workspace.root, own, CaptionPass(every_snippet=True), progress, executor
+        workspace.root, own, CaptionPass(every_snippet=True, compute=compute), progress, executor
     ):
         video.captions = captions

@@ -9,6 +9,7 @@ from pathlib import Path
 from lap_core.detection.plugins import plugin_versions
 from lap_core.detection.recipe import Recipe
 from lap_core.detection.training import TRAINING_STAGE, TRAINING_VERSION
+from lap_core.encoders.compute import Compute
 from lap_core.encoders.sentences import sentence_encoder_name
 from lap_core.errors import LapError
 from lap_core.evaluation.metrics import compute_metrics
@@ -18,7 +19,7 @@ from lap_core.semantics.dictionary import Dictionary
 from lap_core.semantics.scoring import METHOD_VERSION
 from lap_core.wording import counted
 from lap_core.workflows.evaluate import against_truth, videos_to_test
-from lap_core.workflows.executors import LOCAL, Executor, Task
+from lap_core.workflows.executors import Executor, Task
 from lap_core.workflows.scorer import Scorer
 from lap_core.workflows.teaching import data_version, training_videos
 from lap_core.workflows.weak import fit_detector
@@ -26,6 +27,8 @@ from lap_core.workspace import Workspace
 from lap_core.workspace.derived import fingerprint, recall, remember
 from lap_core.workspace.tables import Json, Video
 from lap_core.workspace.timelines import INDEX_FILE, content_folder
+
+_MOST_SEEDS_AT_ONCE = 5  # each holds its own table of features
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,8 @@ class Lab:
     seeds: int
     categories: tuple[str, ...]
     progress: Progress
-    executor: Executor = LOCAL
+    executor: Executor
+    compute: Compute
 
     def run(
         self,
@@ -113,12 +117,10 @@ class Lab:
     ) -> Iterator[tuple[int, list[Json]]]:
         root = self.workspace.root
         files, steps = set_up.files(root), set_up.recipe.steps
-        tasks = {
-            Task(f"{title}, seed {seed}", partial(set_up.measure, seed), steps, files): seed
-            for seed in seeds
-        }
+        measure, prepare = partial(set_up.measure, self.compute), partial(_at_once, self.compute)
+        tasks = {Task(f"{title}, seed {n}", partial(measure, n), steps, files): n for n in seeds}
         stage = f"{title}: {counted(len(seeds), 'seed')}"
-        finished = self.executor.run(root, stage, _seeds_at_once, list(tasks), self.progress)
+        finished = self.executor.run(root, stage, prepare, list(tasks), self.progress)
         with closing(finished):
             for task, measured in finished:
                 if isinstance(measured, LapError):
@@ -137,7 +139,7 @@ class _SetUp:
     dictionary: Dictionary
     plugins: dict[str, str]
 
-    def measure(self, seed: int, root: Path, progress: Progress) -> list[Json]:
+    def measure(self, compute: Compute, seed: int, root: Path, progress: Progress) -> list[Json]:
         if plugin_versions(self.recipe.plugins) != self.plugins:
             raise LapError(
                 f"The code of {', '.join(self.plugins)} is not what this run began with. Run it "
@@ -145,7 +147,7 @@ class _SetUp:
             )
         progress = _StepsOnly(progress)
         detector = fit_detector(
-            root, self.dataset, self.training, self.recipe, self.dictionary, seed, progress=progress
+            root, self.dataset, self.training, self.recipe, self.dictionary, seed, compute, progress
         )
         measured = []
         for videos, prompts in self.trials:
@@ -170,8 +172,8 @@ class _SetUp:
         return sorted(names | {name for name in arrays if name.rpartition("-")[0] in captions})
 
 
-def _seeds_at_once(_progress: Progress) -> int:
-    return 1
+def _at_once(compute: Compute, _progress: Progress) -> int:
+    return min(compute.tasks_at_once(), _MOST_SEEDS_AT_ONCE)
 
 
 class _StepsOnly(Progress):
