@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 Array = NDArray[Any]
 
 SNIPPET_FRAMES = 16
+SKIM_GAP_S = 8.0  # between the pictures that a skim sees, if the keyframes allow it
 HORIZONS_S = (0.5, 1.0, 1.5, 2.0, 2.5, 3.0)  # how far forecasts look ahead
 
 

@@ -11,3 +11,11 @@ def clock_time(seconds: float, decimals: int = 0) -> str:
     hours, minutes = divmod(int(minutes), 60)
     tail = f"{rest:0{2 + decimals + bool(decimals)}.{decimals}f}"
     return f"{hours}:{minutes:02}:{tail}" if hours else f"{minutes}:{tail}"
+
+
+def about(seconds: float) -> str:
+    """`about 3 hours`: an estimate, in the largest unit that it fills twice."""
+    for unit, length_s in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
+        if seconds >= 2 * length_s:
+            return f"about {counted(round(seconds / length_s), unit)}"
+    return f"about {counted(max(10, int(round(seconds, -1))), 'second')}"

@@ -68,8 +68,11 @@ def _fast_pass(
     device: options.Device = "auto",
     precision: options.Precision = "auto",
     every_snippet: options.EverySnippet = False,
+    skim: Annotated[
+        bool, Option("--skim", help="For archives: read keyframes, then only the best moments.")
+    ] = False,
 ) -> "FastPass":
-    return lap_core.FastPass(encoder, lap_core.Compute(device, precision), every_snippet)
+    return lap_core.FastPass(encoder, lap_core.Compute(device, precision), every_snippet, skim)
 
 
 @options.group("fast_pass", _fast_pass)
@@ -192,6 +195,7 @@ def _describe(video: "Video") -> dict[str, object]:
     columns = ("id", "name", "path", "frames", "label", "split", "scene", "start_time", "damage")
     about = {"dataset": video.dataset.name, "duration_s": round(video.duration_s, 6)}
     about |= {"streams": sorted(video.streams), "has_captions": bool(video.captions)}
+    about |= {"skimmed": video.skimmed}
     return {column: getattr(video, column) for column in columns} | about
 
 

@@ -4,42 +4,56 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
+from itertools import chain, pairwise, repeat
 
-import cv2
 import numpy as np
 
+from lap_core.encoders.attention import Attention, View
 from lap_core.encoders.image_text import PictureEmbedder
-from lap_core.encoders.motion import FLOW_SIZE, FLOW_STEP_FRAMES, GRID, MotionDescriber
+from lap_core.encoders.motion import FLOW_STEP_FRAMES, WIDTH, MotionDescriber
 from lap_core.media.footage import Footage
+from lap_core.media.index import FrameIndex
 from lap_core.media.pictures import Frame, Picture, Scaler
-from lap_core.timeline import SNIPPET_FRAMES, Array
+from lap_core.timeline import SKIM_GAP_S, SNIPPET_FRAMES, Array
 
 _MIDDLE = SNIPPET_FRAMES // 2
-# The picture stands still while under 2% of its cells differ by more than sensor noise.
-_NOISE_LEVELS, _STILL_SHARE = 8, 0.02
-_MAX_REUSED = 15  # so that a change too small to notice is still looked at soon
+_SETTLING_SNIPPETS = 4
 
 
 @dataclass(frozen=True)
-class Snippet:
-    picture: Picture  # the middle frame at the encoder's size
-    is_new: bool  # false while the picture is the one already embedded
+class Snippet(View):
+    """The view of its middle frame, and its motion."""
+
     motion: Array
 
 
 def read_snippets(
-    footage: Footage, size: tuple[int, int], *, every_snippet: bool = False
+    footage: Footage,
+    size: tuple[int, int],
+    *,
+    every_snippet: bool = False,
+    frames: Iterable[Frame] | None = None,
 ) -> Iterator[Snippet]:
-    to_picture = Scaler(footage.geometry, size)
+    """Of the whole footage, or of those of its `frames` that are given."""
+    look = Attention(footage.geometry, size, None if every_snippet else _SETTLING_SNIPPETS)
     describe = MotionDescriber()
-    shown: tuple[Picture, Picture] | None = None  # the picture last embedded, and its grey
-    reused = 0
-    for frame, grey, greys in _sample(footage):
-        if every_snippet or not shown or reused == _MAX_REUSED or has_changed(shown[1], grey):
-            shown, reused = (to_picture(frame), grey), 0
-        else:
-            reused += 1
-        yield Snippet(shown[0], not reused, describe(greys))
+    for frame, grey, greys in _sample(footage.scan() if frames is None else frames, look.to_grey):
+        yield Snippet(**vars(look(frame, grey)), motion=describe(greys))
+
+
+def skim_snippets(footage: Footage, index: FrameIndex, size: tuple[int, int]) -> Iterator[Snippet]:
+    """Each snippet shows the nearest of a few keyframes, and has no motion."""
+    look, still = Attention(footage.geometry, size, settling=1), np.zeros(WIDTH, np.float32)
+    keyframes, done = footage.keyframes(index, index.sparse_keyframes(SKIM_GAP_S)), 0
+    for current, following in pairwise(chain(keyframes, [None])):
+        assert current
+        number, frame = current
+        until = (number + following[0]) // 2 if following else len(index.packets)
+        if (end := -(-until // SNIPPET_FRAMES)) > done:
+            view = look(frame, look.to_grey(frame))
+            yield Snippet(view.whole, view.shown, view.is_new, still)
+            yield from repeat(Snippet(view.whole, view.shown, False, still), end - done - 1)
+            done = end
 
 
 def embed_snippets(
@@ -54,24 +68,20 @@ def embed_snippets(
         return zip(batch, embeddings.result()[rows], strict=True)
 
     for batch in _batches(snippets, embedder.backend.batch_size):
-        waiting.append((batch, embedder.submit([each.picture for each in batch if each.is_new])))
+        waiting.append((batch, embedder.submit([each.shown for each in batch if each.is_new])))
         if len(waiting) > 2 * embedder.backend.workers:
             yield from oldest()
     while waiting:
         yield from oldest()
 
 
-def has_changed(before: Picture, after: Picture) -> bool:
-    difference = cv2.resize(cv2.absdiff(before, after), GRID, interpolation=cv2.INTER_AREA)
-    return bool((difference > _NOISE_LEVELS).mean() > _STILL_SHARE)
-
-
-def _sample(footage: Footage) -> Iterator[tuple[Frame, Picture, list[Picture]]]:
+def _sample(
+    frames: Iterable[Frame], to_grey: Scaler
+) -> Iterator[tuple[Frame, Picture, list[Picture]]]:
     """Per snippet: its middle frame, that frame in grey, and the latest greys for flow."""
-    to_grey = Scaler(footage.geometry, FLOW_SIZE, "gray")
     greys: deque[Picture] = deque(maxlen=SNIPPET_FRAMES // FLOW_STEP_FRAMES + 1)
     middle: tuple[Frame, Picture] | None = None
-    for number, frame in enumerate(footage.scan()):
+    for number, frame in enumerate(frames):
         offset = number % SNIPPET_FRAMES
         if offset % FLOW_STEP_FRAMES == 0:
             greys.append(to_grey(frame))

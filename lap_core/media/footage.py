@@ -1,6 +1,6 @@
 """One interface for video files and folders of images."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -21,6 +21,12 @@ class Footage(Protocol):
 
     def index(self) -> FrameIndex:
         """What the finished scan found."""
+
+    def survey(self) -> FrameIndex | None:
+        """The index without a scan; None if only a scan can tell, or if skimming saves nothing."""
+
+    def keyframes(self, index: FrameIndex, frames: Sequence[int]) -> Generator[tuple[int, Frame]]:
+        """Those of these keyframes that decode, with their numbers. Nothing else is decoded."""
 
     def read(self, index: FrameIndex, start_frame: int) -> Generator[tuple[int, Frame]]:
         """Numbered frames from `start_frame` on, in a time that does not depend on where it is."""

@@ -15,6 +15,8 @@ DEMUXERS = (
     "mjpeg", "mov", "mpeg", "mpegts", "mpegvideo", "mxf", "nut", "ogg", "yuv4mpegpipe",
 )  # fmt: skip
 
+MAX_FRAMES, MAX_DAYS = 20_000_000, 31
+
 _HASHED_BLOCKS, _BLOCK_BYTES = 128, 64 * 1024
 
 

@@ -1,6 +1,7 @@
 """A folder of numbered images, read as a video."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +44,13 @@ class ImageFolder:
         info = MediaInfo(self.geometry.width, self.geometry.height, "images", None, damage)
         seconds = np.arange(count + 1) / self.nominal_fps
         return FrameIndex(info, seconds, np.arange(count), np.empty((0, 3), np.int64))
+
+    def survey(self) -> FrameIndex:
+        numbers = np.arange(len(self._images))
+        return replace(self.index(), keyframes=np.column_stack([numbers] * 3))
+
+    def keyframes(self, index: FrameIndex, frames: Sequence[int]) -> Generator[tuple[int, Frame]]:
+        return ((n, frame) for n in frames if (frame := _load(self._images[n])))
 
     def read(self, index: FrameIndex, start_frame: int) -> Generator[tuple[int, Frame]]:
         for number in range(start_frame, min(len(index.packets), len(self._images))):

@@ -37,6 +37,24 @@ class FrameIndex:
     def clock(self) -> Spans:
         return Spans.per_frame(self.seconds)
 
+    @cached_property
+    def frame_of_packet(self) -> NDArray[np.int64]:
+        """-1 for a packet that shows nothing."""
+        frames = np.full(max(self.packets.max(), self.keyframes[:, 0].max(initial=0)) + 1, -1)
+        frames[self.packets] = np.arange(len(self.packets))
+        return frames
+
+    def sparse_keyframes(self, gap_s: float) -> list[int]:
+        """The frame numbers of the fewest keyframes that leave no longer gap than they must."""
+        frames = np.sort(self.frame_of_packet[self.keyframes[:, 0]])
+        frames = frames[frames >= 0]
+        times, chosen = self.seconds[frames], [0]
+        while (reach_s := times[chosen[-1]] + gap_s + 1e-3) < self.seconds[-1]:
+            if chosen[-1] == len(frames) - 1:
+                break
+            chosen.append(max(chosen[-1] + 1, int(times.searchsorted(reach_s)) - 1))
+        return list(frames[chosen].tolist())
+
     def save(self, path: Path) -> None:
         info = json.dumps(asdict(self.info))
         with atomic(path) as partial:
@@ -55,6 +73,12 @@ class FrameIndex:
             return cls(info, stored["seconds"], stored["packets"], stored["keyframes"])
 
 
+def showing_order(stamps_s: NDArray[np.float64]) -> NDArray[np.int64]:
+    """Packets by their timestamps, within each of the recordings that a file may join."""
+    runs = np.split(np.arange(len(stamps_s)), _clock_resets(stamps_s))
+    return np.concatenate([run[np.argsort(stamps_s[run], kind="stable")] for run in runs])
+
+
 def frame_times(stamps_s: NDArray[np.float64], nominal_fps: float) -> NDArray[np.float64]:
     """Strictly rising edges from 0, for frames in the order in which they are shown.
 
@@ -62,7 +86,7 @@ def frame_times(stamps_s: NDArray[np.float64], nominal_fps: float) -> NDArray[np
     repeated timestamp, or a recorder's clock that starts again, counts as one usual step.
     Shapes: (N,) -> (N + 1,).
     """
-    runs = np.split(stamps_s.copy(), np.flatnonzero(np.diff(stamps_s) < -_CLOCK_RESET_S) + 1)
+    runs = np.split(stamps_s.copy(), _clock_resets(stamps_s))
     for run in runs:
         known = ~np.isnan(run)
         run[known] = np.sort(run[known])
@@ -70,3 +94,7 @@ def frame_times(stamps_s: NDArray[np.float64], nominal_fps: float) -> NDArray[np
     usable = steps > 1e-6
     usual_step = np.median(steps[usable]) if usable.any() else 1 / nominal_fps
     return np.concatenate([[0], np.cumsum(np.where(usable, steps, usual_step))])
+
+
+def _clock_resets(stamps_s: NDArray[np.float64]) -> NDArray[np.intp]:
+    return np.flatnonzero(np.diff(stamps_s) < -_CLOCK_RESET_S) + 1

@@ -1,8 +1,8 @@
 """Decodes a video file as a stream, trusting its frames and not its header."""
 
 from array import array
-from collections.abc import Generator, Iterator
-from itertools import chain
+from collections.abc import Generator, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import TypeAlias
 
@@ -12,8 +12,8 @@ from av.container import InputContainer
 from av.format import Flags
 
 from lap_core.errors import UnreadableVideoError
-from lap_core.media.formats import DEMUXERS
-from lap_core.media.index import FrameIndex, MediaInfo, frame_times
+from lap_core.media.formats import DEMUXERS, MAX_DAYS, MAX_FRAMES
+from lap_core.media.index import FrameIndex, MediaInfo, frame_times, showing_order
 from lap_core.media.pictures import MAX_PIXELS, Frame, Geometry, check_frame_size
 from lap_core.timeline import Array
 
@@ -24,6 +24,8 @@ _THREADED_FROM_PIXELS = 1280 * 720  # below this, handing frames between threads
 _MISSING_TAIL_S = 1.0  # headers round durations, so a smaller shortfall means nothing
 _REORDER_S = 1.0  # a timestamp that goes back further starts another recording
 _BYTES_PER_FRAME_GUESS = 10_000
+_CHECKED_FRAMES = 24
+_MAX_S = MAX_DAYS * 86_400
 # Only plain containers, read from the one file: a playlist must not open anything else.
 _OPEN_OPTIONS = {"protocol_whitelist": "file", "format_whitelist": ",".join(DEMUXERS)}
 
@@ -54,6 +56,9 @@ class VideoFile:
         self.expected_frames = max(
             1, round(self._announced_s * self.nominal_fps) or size // _BYTES_PER_FRAME_GUESS
         )
+        if self._announced_s > _MAX_S or self.expected_frames > MAX_FRAMES:
+            # The header may be wrong. If it is right, this refuses the file without decoding it.
+            self.expected_frames = len(self._index_of_packets(0).packets)
 
     def scan(self) -> Generator[Frame]:
         self._start_scan()
@@ -67,6 +72,8 @@ class VideoFile:
         packets = np.array(self._packet_of_frame, np.int64)
         stamps_s = np.array(self._stamps_s)[packets]
         seconds = frame_times(stamps_s, self.nominal_fps)
+        if seconds[-1] > _MAX_S:
+            raise self._refusal(f"it lasts longer than the limit of {MAX_DAYS} days. Split it")
         damage = self._damage(seconds)
         timed_as_stored = not damage and np.allclose(stamps_s, seconds[:-1], rtol=0, atol=1e-3)
         media_type = self._media_type() if timed_as_stored else None
@@ -75,11 +82,29 @@ class VideoFile:
             info, seconds, packets, np.array(self._keyframes, np.int64).reshape(-1, 3)
         )
 
+    def survey(self) -> FrameIndex | None:
+        decoded = [frame.pts or 0 for frame in islice(self.scan(), _CHECKED_FRAMES)]
+        index = self._index_of_packets(decoded[0])
+        # A frame may take two packets, or be stored out of order without a timestamp to say so.
+        is_right = index.packets[: len(decoded)].tolist() == decoded
+        has_keyframe = (index.frame_of_packet[index.keyframes[:, 0]] >= 0).any()
+        return index if is_right and has_keyframe else None
+
+    def keyframes(self, index: FrameIndex, frames: Sequence[int]) -> Generator[tuple[int, Frame]]:
+        wanted = {int(index.packets[frame]): frame for frame in frames}
+        container, stream = self._open()
+        stream.codec_context.thread_type = "SLICE"
+        with container:
+            for number, packet in enumerate(self._demux(container, stream)):
+                if number in wanted:
+                    # Each on its own: across a gap, a decoder may reorder or drop pictures.
+                    decoded = list(self._decode(stream, iter([(number, packet)])))
+                    stream.codec_context.flush_buffers()
+                    yield from ((wanted[number], frame) for frame in decoded[:1])
+
     def read(self, index: FrameIndex, start_frame: int) -> Generator[tuple[int, Frame]]:
-        frame_of_packet = np.full(index.packets.max() + 1, -1)
-        frame_of_packet[index.packets] = np.arange(len(index.packets))
+        frame_of_packet, keyframes = index.frame_of_packet, index.keyframes
         # A frame may be stored after a keyframe but shown before it, and then needs the one before.
-        keyframes = index.keyframes[index.keyframes[:, 0] < len(frame_of_packet)]
         shown_at = frame_of_packet[keyframes[:, 0]]
         earlier = keyframes[(shown_at >= 0) & (shown_at <= start_frame)]
         container, stream, packets = self._open_at(earlier)
@@ -88,6 +113,20 @@ class VideoFile:
                 packet = frame.pts or 0
                 if packet < len(frame_of_packet) and frame_of_packet[packet] >= start_frame:
                     yield int(frame_of_packet[packet]), frame
+
+    def _index_of_packets(self, first_shown: int) -> FrameIndex:
+        self._start_scan()
+        container, stream = self._open()
+        with container:
+            packets = self._record(self._demux(container, stream))
+            is_shown = np.fromiter((not packet.is_discard for _, packet in packets), bool)
+            is_reordered = stream.codec_context.has_b_frames and self._demuxer != "avi"
+        order = (
+            showing_order(np.array(self._stamps_s)) if is_reordered else np.arange(len(is_shown))
+        )
+        order = order[np.argmax(order == first_shown) :]
+        self._packet_of_frame = array("q", order[is_shown[order]])
+        return self.index()
 
     def _open(self) -> tuple[InputContainer, av.VideoStream]:
         try:
@@ -158,6 +197,8 @@ class VideoFile:
 
     def _record(self, packets: Iterator[Packet]) -> Iterator[tuple[int, Packet]]:
         for number, packet in enumerate(packets):
+            if number == MAX_FRAMES:
+                raise self._refusal(f"it passes the limit of {MAX_FRAMES:,} frames. Split it")
             stamp = packet.dts if packet.pts is None or self._demuxer == "avi" else packet.pts
             self._stamps_s.append(
                 np.nan if stamp is None or self._is_raw else float(stamp * packet.time_base)

@@ -17,9 +17,12 @@ from lap_core.timeline import SNIPPET_FRAMES
 from lap_core.wording import counted
 from lap_core.workflows.analyse import Analyser
 from lap_core.workflows.batch import analyse_all
-from lap_core.workflows.executors import Executor, open_executor
+from lap_core.workflows.estimate import announce_cost
+from lap_core.workflows.executors import LOCAL, Executor, open_executor
 from lap_core.workflows.imported import Importer
 from lap_core.workflows.matching import encoder_of, picture_scorer
+from lap_core.workflows.skim import refine, skim_all
+from lap_core.workflows.skim.passes import Skimmer
 from lap_core.workspace import Workspace
 from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.tables import Video
@@ -41,6 +44,7 @@ class FastPass:
     encoder: str | None = None
     compute: Compute | None = None
     every_snippet: bool = False
+    skim: bool = False
 
 
 @dataclass
@@ -59,6 +63,7 @@ def add(
     encoder: str | None = None,
     compute: Compute | None = None,
     every_snippet: bool = False,
+    skim: bool = False,
     assign_splits: bool = True,
     cluster: str | None = None,
     progress: Progress = SILENT,
@@ -66,10 +71,11 @@ def add(
     """Add videos or dataset folders and run the fast pass. Each video is saved as it finishes.
 
     `pattern` reads camera and start from file names, as in `{camera}_%Y-%m-%d_%H-%M-%S`.
+    `skim` reads a few keyframes, and only the most suspect moments in full.
     `cluster` is the address of a Ray cluster to run it on.
     """
     listing = find_videos(paths, pattern)
-    options = FastPass(encoder, compute, every_snippet)
+    options = FastPass(encoder, compute, every_snippet, skim)
     with open_executor(cluster, compute) as executor:
         return add_listing(workspace, listing, dataset, options, assign_splits, executor, progress)
 
@@ -106,16 +112,17 @@ def add_listing(
     check_name(dataset, "dataset")
     intake = _Intake(workspace, dataset, listing)
     if with_footage := [entry for entry in listing.entries if entry.source]:
-        encoder = prepare_encoder(
-            workspace, dataset, fast_pass.encoder, fast_pass.compute, progress
-        )
-        analyser = Analyser(workspace.root, encoder, fast_pass.every_snippet)
-        with closing(analyse_all(analyser, with_footage, progress, executor)) as outcomes:
+        analyser, skim = _analyser(workspace, dataset, fast_pass, progress), fast_pass.skim
+        announce_cost(analyser, with_footage, progress, skim=skim, is_local=executor is LOCAL)
+        analyse = skim_all if skim else analyse_all
+        with closing(analyse(analyser, with_footage, progress, executor)) as outcomes:
             for entry, content in outcomes:
                 if isinstance(content, LapError):
                     listing.problems.append(str(content))
                 else:
                     intake.take([(entry, content)])
+        if skim:
+            listing.problems += refine(workspace, analyser, intake.videos(), progress, executor)
     if without := [entry for entry in listing.entries if not entry.source]:
         progress.begin(f"Importing {counted(len(without), 'video')}", len(without))
         for start in range(0, len(without), _ENTRIES_PER_COMMIT):
@@ -124,9 +131,22 @@ def add_listing(
             progress.advance(len(chunk))
     if intake.added and assign_splits and (count := fill_splits(workspace, dataset)):
         listing.notes.append(f"A split was chosen for {counted(count, 'labelled video')}.")
-    # Names and splits may have changed as later videos arrived.
-    videos = list_videos(workspace, dataset) if intake.added else []
-    return AddReport([v for v in videos if v.id in intake.added], listing.problems, listing.notes)
+    videos = intake.videos()
+    if skimmed := sum(bool(video.skimmed) for video in videos):
+        listing.notes.append(
+            f"Brief events can be missing from {counted(skimmed, 'skimmed video')}. To analyse "
+            "one in full, add it again without skimming."
+        )
+    return AddReport(videos, listing.problems, listing.notes)
+
+
+def _analyser(
+    workspace: Workspace, dataset: str, options: FastPass, progress: Progress
+) -> Analyser:
+    if options.skim and options.every_snippet:
+        raise LapError("A skim cannot embed every snippet. Choose one of the two.")
+    encoder = prepare_encoder(workspace, dataset, options.encoder, options.compute, progress)
+    return (Skimmer if options.skim else Analyser)(workspace.root, encoder, options.every_snippet)
 
 
 class _Intake:
@@ -141,6 +161,11 @@ class _Intake:
         for video in earlier:
             self._earlier[video.stem].append(video)
         self.added: set[int] = set()
+
+    def videos(self) -> list[Video]:
+        """Read anew, since names and splits may change as later videos arrive."""
+        videos = list_videos(self._workspace, self._dataset) if self.added else []
+        return [video for video in videos if video.id in self.added]
 
     def earlier_footage(self, entry: Entry) -> Content | None:
         """What is known of the video that this entry only adds features, captions or labels to."""

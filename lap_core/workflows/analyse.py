@@ -1,10 +1,11 @@
 """Runs the fast pass on one video and stores its arrays, unless they exist already."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
@@ -25,7 +26,16 @@ from lap_core.workspace.timelines import (
 )
 from lap_core.workspace.videos import Content
 
+if TYPE_CHECKING:
+    from lap_core.encoders.fast_pass import Snippet
+    from lap_core.media.footage import Footage
+    from lap_core.media.index import FrameIndex
+
 _MOTION_FILE = "motion-1.npy"
+
+
+def is_of_every_snippet(visual: Stream) -> bool:
+    return visual["file"].endswith("-all.npy")
 
 
 @dataclass(frozen=True)
@@ -42,19 +52,26 @@ class Analyser:
 
     def stored(self, key: str) -> Content | None:
         """The finished result for this content, if it is whole and as exact as was asked for."""
-        folder, precision = content_folder(self.root, key), self.encoder.compute.precision
+        return self._stored_in(key, content_folder(self.root, key))
+
+    def builds_on(self, key: str) -> list[str]:
+        """The files of the workspace that `analyse` reads."""
+        return []
+
+    def _stored_in(self, key: str, folder: Path) -> Content | None:
+        precision = self.encoder.compute.precision
         wanted = self._visual_name(
             "*" if precision == "auto" else precision, "all" if self.every_snippet else "*"
         )
         visual = min(folder.glob(wanted), default=None)
-        if visual is None or not (folder / THUMBNAILS_FILE).exists():
+        if visual is None or not (content_folder(self.root, key) / THUMBNAILS_FILE).exists():
             return None
         streams = {
             "visual": Stream(
                 file=visual.relative_to(self.root).as_posix(),
                 model=self.encoder.checkpoint.name,
                 revision=self.encoder.checkpoint.revision,
-                preprocessing="the whole middle frame, bicubic",
+                preprocessing="the middle frame, bicubic",
                 precision=visual.stem.split("-")[2],
             ),
             "motion": Stream(
@@ -83,14 +100,16 @@ class Analyser:
     def analyse(
         self, source: Path, key: str, fps: float | None = None, progress: Progress = SILENT
     ) -> Content:
-        """Advances `progress` by the frames decoded."""
+        """Advances `progress` by the frames that it covers."""
+        from lap_core.media.footage import open_footage
+
         folder = content_folder(self.root, key)
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".lock"):  # a copy of this video may be under way elsewhere
             if not (content := self.stored(key)):
-                for unfinished in folder.glob(f".{'?' * 32}.*"):
+                for unfinished in folder.rglob(f".{'?' * 32}.*"):
                     unfinished.unlink()
-                self._run(source, folder, fps, progress)
+                self._run(open_footage(source, fps), key, progress)
                 content = self.stored(key)
         if content is None or self.key_of(source, fps) != key:
             (folder / INDEX_FILE).unlink(missing_ok=True)
@@ -99,22 +118,39 @@ class Analyser:
             )
         return content
 
-    def _run(self, source: Path, folder: Path, fps: float | None, progress: Progress) -> None:
-        from lap_core.encoders.fast_pass import embed_snippets, read_snippets
-        from lap_core.media.footage import open_footage
+    def _run(self, footage: "Footage", key: str, progress: Progress) -> None:
+        from lap_core.encoders.fast_pass import read_snippets
+
+        size = self.encoder.pictures().backend.size
+        snippets = read_snippets(footage, size, every_snippet=self.every_snippet)
+        self._store(footage, snippets, footage.index, key, "", progress)
+
+    def _store(
+        self,
+        footage: "Footage",
+        snippets: Iterable["Snippet"],
+        index: Callable[[], "FrameIndex"],
+        key: str,
+        subfolder: str,
+        progress: Progress,
+    ) -> None:
+        """`index` is called after the last snippet."""
+        from lap_core.encoders.fast_pass import embed_snippets
         from lap_core.media.thumbnails import ThumbnailSheet
 
-        footage, embedder = open_footage(source, fps), self.encoder.pictures()
-        thumbnails = ThumbnailSheet(footage.geometry)
-        snippets = read_snippets(footage, embedder.backend.size, every_snippet=self.every_snippet)
+        embedder, thumbnails = self.encoder.pictures(), ThumbnailSheet(footage.geometry)
+        folder = content_folder(self.root, key)
         name = self._visual_name(embedder.backend.precision, "all" if self.every_snippet else "new")
-        with write_rows(folder / name) as visual, write_rows(folder / _MOTION_FILE) as motion:
+        with (
+            write_rows(folder / subfolder / name) as visual,
+            write_rows(folder / subfolder / _MOTION_FILE) as motion,
+        ):
             for snippet, embedding in embed_snippets(snippets, embedder):
                 visual.append(embedding)
                 motion.append(snippet.motion)
-                thumbnails.add(snippet.picture)
+                thumbnails.add(snippet.whole)
                 progress.advance(SNIPPET_FRAMES)
-            footage.index().save(folder / INDEX_FILE)
+            index().save(folder / INDEX_FILE)
             with atomic(folder / THUMBNAILS_FILE) as partial:
                 partial.write_bytes(thumbnails.jpeg())
 

@@ -6,14 +6,18 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from lap_core.datasets.annotation import Annotation
 from lap_core.datasets.entries import Entry
 from lap_core.encoders.image_text import ImageTextEncoder
-from lap_core.errors import UnreadableVideoError
+from lap_core.errors import LapError, UnreadableVideoError
 from lap_core.progress import Progress
 from lap_core.workflows.analyse import Analyser
 from lap_core.workflows.executors.local import LOCAL
 from lap_core.workflows.executors.tasks import Executor, Task, within
-from lap_core.workspace.videos import Content
+from lap_core.workspace import Workspace
+from lap_core.workspace.sources import source_of
+from lap_core.workspace.tables import Video
+from lap_core.workspace.videos import Content, set_footage
 
 Outcome = tuple[Entry, Content | UnreadableVideoError]
 
@@ -22,9 +26,17 @@ def analyse_all(
     analyser: Analyser, entries: Sequence[Entry], progress: Progress, executor: Executor = LOCAL
 ) -> Generator[Outcome]:
     """Each video's outcome as soon as it is known. Only new content loads the model."""
+    return analyse_each([(entry, analyser) for entry in entries], "Analysing", progress, executor)
+
+
+def analyse_each(
+    orders: Sequence[tuple[Entry, Analyser]], verb: str, progress: Progress, executor: Executor
+) -> Generator[Outcome]:
+    """The analysers differ only in how much of a video they read."""
     waiting: dict[Task[Content], Entry] = {}
-    progress.begin("Checking files", len(entries))
-    for entry in entries:
+    if orders:
+        progress.begin("Checking files", len(orders))
+    for entry, analyser in orders:
         try:
             key = analyser.key_of(entry.footage, entry.annotation.fps)
             if content := analyser.stored(key):
@@ -37,11 +49,37 @@ def analyse_all(
     if not waiting:
         return
     first, *others = waiting.values()
-    stage = f"Analysing {f'{len(waiting):,} videos' if others else first.footage.name}"
+    stage = f"{verb} {f'{len(waiting):,} videos' if others else first.footage.name}"
     prepare = partial(_load, analyser.encoder)
     with closing(executor.run(analyser.root, stage, prepare, list(waiting), progress)) as finished:
         for task, outcome in finished:
             yield waiting[task], outcome
+
+
+def analyse_again(
+    workspace: Workspace,
+    orders: Sequence[tuple[Video, Analyser]],
+    verb: str,
+    progress: Progress,
+    executor: Executor = LOCAL,
+) -> list[str]:
+    """Gives videos of the library new streams, each as it finishes. Returns the problems."""
+    problems, videos, entries = [], {}, []
+    for video, analyser in orders:
+        try:
+            source = source_of(workspace.root, video)
+        except LapError as error:
+            problems.append(str(error))
+            continue
+        videos[path := str(video.id)] = video
+        entries.append((Entry(path, source, Annotation(fps=video.fps)), analyser))
+    with closing(analyse_each(entries, verb, progress, executor)) as outcomes:
+        for entry, content in outcomes:
+            if isinstance(content, LapError):
+                problems.append(str(content))
+            else:
+                set_footage(workspace, videos[entry.path], content)
+    return problems
 
 
 def _task(analyser: Analyser, entry: Entry, key: str) -> Task[Content]:
@@ -50,7 +88,7 @@ def _task(analyser: Analyser, entry: Entry, key: str) -> Task[Content]:
     source, fps = within(analyser.root, entry.footage), entry.annotation.fps
     frames = open_footage(entry.footage, fps).expected_frames
     work = partial(_analyse, analyser, source, key, fps)
-    return Task(str(entry.footage), work, frames, footage=[source])
+    return Task(str(entry.footage), work, frames, analyser.builds_on(key), [source])
 
 
 def _load(encoder: ImageTextEncoder, progress: Progress) -> int:

@@ -9,6 +9,7 @@ from lap_core.datasets.annotation import NORMAL, TRAIN
 from lap_core.errors import LapError
 from lap_core.progress import SILENT, Progress
 from lap_core.workflows.matching import embed_captions, psi_streams
+from lap_core.workflows.ready import make_whole
 from lap_core.workflows.scorers import open_scorer
 from lap_core.workflows.streams import sample_rows
 from lap_core.workspace import Workspace
@@ -49,6 +50,7 @@ def calibrate(
             f"Dataset '{dataset}' has no normal training video with footage or captions to "
             "calibrate on. Label some videos normal and put them in the train split."
         )
+    make_whole(workspace, normal, progress)
     root, samples = workspace.root, {}
     for name in {psi_streams(video)[0] for video in normal}:
         having = [video for video in normal if name in psi_streams(video)]

@@ -17,6 +17,7 @@ from lap_core.wording import counted
 from lap_core.workflows.matching import psi_stream_named
 from lap_core.workflows.outside_scores import ScoreFolder
 from lap_core.workflows.prompts import Prompts, choose_dictionary
+from lap_core.workflows.ready import make_whole
 from lap_core.workflows.scorer import Scorer
 from lap_core.workflows.scorers import open_scorer
 from lap_core.workspace import Workspace
@@ -96,6 +97,7 @@ def evaluate(
     else:
         dictionary = choose_dictionary(workspace, prompts)
         record = find_model(workspace, model) if model else None
+        make_whole(workspace, tested, progress)
         scorer = open_scorer(
             workspace,
             tested[0].dataset,

@@ -8,6 +8,7 @@ from lap_core.datasets.entries import Entry
 from lap_core.datasets.features import fits_snippets
 from lap_core.datasets.held_values import check_within, read_captions
 from lap_core.errors import LapError
+from lap_core.media.formats import MAX_FRAMES
 from lap_core.timeline import SNIPPET_FRAMES, Array
 from lap_core.workspace.arrays import as_npy, map_rows, store
 from lap_core.workspace.derived import fingerprint
@@ -16,7 +17,6 @@ from lap_core.workspace.timelines import store_captions
 from lap_core.workspace.videos import Content
 
 UNNAMED = "an unnamed encoder"
-MAX_STATED_FRAMES = 20_000_000
 _DEFAULT_FPS = 30.0
 
 
@@ -39,10 +39,10 @@ class Importer:
         arrays = {name: files.read(frames) for name, files in entry.features.items()}
         captions = read_captions(entry.captions) if entry.captions else None
         frames = frames or _estimate_frames(entry, arrays, captions)
-        if not footage and frames > MAX_STATED_FRAMES:
+        if not footage and frames > MAX_FRAMES:
             raise LapError(
                 f"{entry.path} would have {frames:,} frames, and the limit without footage is "
-                f"{MAX_STATED_FRAMES:,}. Correct its 'frames' or its captions' keys, or split it."
+                f"{MAX_FRAMES:,}. Correct its 'frames' or its captions' keys, or split it."
             )
         streams = {name: self._stream(entry, name, rows, frames) for name, rows in arrays.items()}
         stored = None

@@ -12,6 +12,7 @@ from lap_core.progress import SILENT, Progress
 from lap_core.semantics.dictionary import Dictionary
 from lap_core.workflows.add import check_name
 from lap_core.workflows.prompts import Prompts, choose_dictionary
+from lap_core.workflows.ready import make_whole
 from lap_core.workflows.recipes import AnyRecipe, RecipeSource, load_recipe
 from lap_core.workflows.scorers import Trained
 from lap_core.workflows.teaching import training_videos
@@ -41,6 +42,7 @@ def train(
     chosen, folders = open_recipe(recipe, settings)
     videos = training_videos(list_videos(workspace, dataset))
     dictionary = choose_dictionary(workspace, prompts)
+    make_whole(workspace, videos, progress)
     model = _fit(workspace.root, dataset, videos, chosen, dictionary, seed, compute, progress)
     card = model.card.model_dump(mode="json")
     trusted = folders if ":" in chosen.head else None

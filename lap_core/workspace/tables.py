@@ -21,6 +21,7 @@ class Stream(TypedDict):
     preprocessing: str
     precision: NotRequired[str]
     rows: NotRequired[Rows]  # set for imported streams; computed ones have a row per snippet
+    skimmed: NotRequired[list[list[int]]]  # first and end frames of what was only skimmed
 
 
 class Captions(TypedDict):
@@ -79,6 +80,11 @@ class Video(Table):
     damage: Mapped[str | None]
     streams: Mapped[dict[str, Stream]] = mapped_column(JSON, default=dict)
     captions: Mapped[Captions | None] = mapped_column(JSON)
+
+    @property
+    def skimmed(self) -> list[list[int]]:
+        """The half-open frame ranges in which only a few keyframes were seen."""
+        return self.streams["visual"].get("skimmed", []) if "visual" in self.streams else []
 
 
 class Change(Table):

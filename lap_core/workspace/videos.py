@@ -174,11 +174,20 @@ def joined_video(namesakes: Sequence[Video], entry: Entry) -> Video | None:
     return by_path[matches[0]] if len(matches) == 1 else None
 
 
-def set_captions(workspace: Workspace, video: Video, captions: Captions) -> None:
+def set_captions(workspace: Workspace, video: Video, captions: Captions | None) -> None:
     with workspace.write() as session:
         video.captions = captions
         if record := session.get(Video, video.id):  # it may be removed while captions are written
             record.captions = captions
+
+
+def set_footage(workspace: Workspace, video: Video, content: Content) -> None:
+    """Record another pass over the same footage."""
+    with workspace.write() as session:
+        for each in filter(None, (video, session.get(Video, video.id))):
+            if each.content_key == content.key:  # it may be replaced or removed meanwhile
+                each.streams, each.damage = each.streams | content.streams, content.damage
+                each.frames, each.duration_s = content.frames, content.duration_s
 
 
 def edit_videos(

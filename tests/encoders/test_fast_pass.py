@@ -14,7 +14,7 @@ from tests.footage import number_of, numbered
 class NumberReader:
     """Embeds a picture as the number that it shows."""
 
-    size, workers, precision = (80, 60), 2, "fp32"
+    size, workers, precision = (160, 120), 2, "fp32"
 
     def __init__(self, batch_size=1):
         self.batch_size, self.seen = batch_size, []

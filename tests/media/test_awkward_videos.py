@@ -5,8 +5,9 @@ import pytest
 
 from lap_core.errors import UnreadableVideoError
 from lap_core.media.footage import open_footage
+from lap_core.media.pictures import Scaler
 from lap_core.media.playback import Player
-from tests.footage import decode_fragment, scan, shown_at
+from tests.footage import decode_fragment, number_of, scan, shown_at
 
 READABLE = [
     "clean.mp4", "Caméra 2 #1 (östlich) [a.b].MP4", "hevc.mp4", "ten_bit.mkv", "mp4v.mp4",
@@ -71,3 +72,18 @@ def test_only_plain_h264_goes_to_the_browser_as_it_is(awkward_videos, name):
     _, index, _ = scan(awkward_videos / name)
 
     assert index.info.media_type == ("video/mp4" if name == "clean.mp4" else None)
+
+
+@pytest.mark.parametrize("name", READABLE)
+def test_the_packets_alone_give_the_same_index_or_none(awkward_videos, name):
+    footage, index, numbers = scan(awkward_videos / name)
+    surveyed = footage.survey()
+
+    if name in {"xvid_b_frames.avi", "h264_b_frames.avi", "recorder_dump.h264"}:
+        assert surveyed is None  # frames out of order, and no timestamps that say how
+        return
+    assert surveyed.packets.tolist() == index.packets.tolist()
+    assert surveyed.seconds == pytest.approx(index.seconds)
+    wanted, scale = surveyed.sparse_keyframes(1), Scaler(footage.geometry, (80, 60))
+    shown = [(n, number_of(scale(frame))) for n, frame in footage.keyframes(surveyed, wanted)]
+    assert shown == [(n, numbers[n]) for n in wanted]

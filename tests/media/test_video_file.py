@@ -221,7 +221,7 @@ def test_4k_is_never_held_as_more_than_a_few_frames(tmp_path):
     footage.scan = tracked_scan
     snippets = list(read_snippets(footage, (64, 48), every_snippet=True))
 
-    assert [number_of(snippet.picture) for snippet in snippets] == [8, 24, 32]
+    assert [number_of(snippet.whole) for snippet in snippets] == [8, 24, 32]
     assert 2 <= max(most) <= 4
     with av.open(io.BytesIO(Player(footage, footage.index()).fragment(1))) as piece:
         assert piece.streams.video[0].width == 1280

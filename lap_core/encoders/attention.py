@@ -1,0 +1,83 @@
+"""Decides what the encoder is shown: nothing new, the whole frame, or the part that has changed."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from lap_core.encoders.motion import FLOW_SIZE, GRID
+from lap_core.media.pictures import Frame, Geometry, Picture, Scaler
+from lap_core.timeline import Array
+
+MAX_REUSED = 15  # so that a change too small to notice is still looked at soon
+
+# The picture stands still while under 2% of its cells differ by more than sensor noise.
+_NOISE_LEVELS, _STILL_SHARE = 8, 0.02
+# A close-up has the frame's shape, and these are its side as a fraction of the frame's.
+_WIDEST, _NARROWEST = 0.6, 0.25
+_MINOR_PART = 0.25  # of the largest changed part; smaller ones, such as a clock, are left out
+
+
+@dataclass(frozen=True)
+class View:
+    whole: Picture  # the frame at the encoder's size
+    shown: Picture  # the same, or a close-up
+    is_new: bool  # false while it is the one already embedded
+
+
+class Attention:
+    """A picture that stands still `settling` times becomes the background.
+
+    At the encoder's size, an event in a corner of a large frame is a few dozen pixels. So while one
+    part alone differs from the background, the encoder is shown that part.
+    """
+
+    def __init__(self, geometry: Geometry, size: tuple[int, int], settling: int | None) -> None:
+        """With None for `settling`, every frame is shown, and whole."""
+        self.to_grey = Scaler(geometry, FLOW_SIZE, "gray")
+        self._geometry, self._size, self._settling = geometry, size, settling
+        self._to_whole = Scaler(geometry, size)
+        self._last: tuple[View, Picture] | None = None
+        self._background: Picture | None = None
+        self._reused = 0
+
+    def __call__(self, frame: Frame, grey: Picture) -> View:
+        if self._last and self._settling and not has_changed(self._last[1], grey):
+            self._reused += 1
+            if self._reused == self._settling:
+                self._background = grey
+            if self._reused <= MAX_REUSED:
+                return View(self._last[0].whole, self._last[0].shown, is_new=False)
+        whole, close_up = self._to_whole(frame), self._close_up(frame, grey)
+        view = View(whole, whole if close_up is None else close_up, is_new=True)
+        self._last, self._reused = (view, grey), 0
+        return view
+
+    def _close_up(self, frame: Frame, grey: Picture) -> Picture | None:
+        if self._background is None or not has_changed(self._background, grey):
+            return None
+        first, end = _extent(_changed_cells(self._background, grey))
+        size = np.array(self._size)
+        sharpest = max(size / (self._geometry.width, self._geometry.height))  # never enlarged
+        if (side := max(*(end - first), sharpest, _NARROWEST)) > _WIDEST:
+            return None
+        enlarged = np.ceil(size / side).astype(int)
+        left, top = ((first + end) / 2 * enlarged - size / 2).clip(0, enlarged - size).astype(int)
+        picture = Scaler(self._geometry, (int(enlarged[0]), int(enlarged[1])))(frame)
+        return picture[top : top + size[1], left : left + size[0]]
+
+
+def has_changed(before: Picture, after: Picture) -> bool:
+    return bool(_changed_cells(before, after).mean() > _STILL_SHARE)
+
+
+def _changed_cells(before: Picture, after: Picture) -> Array:
+    difference = cv2.resize(cv2.absdiff(before, after), GRID, interpolation=cv2.INTER_AREA)
+    return difference > _NOISE_LEVELS
+
+
+def _extent(cells: Array) -> tuple[Array, Array]:
+    """The corners of the box around the main parts, as (x, y) fractions of the picture."""
+    stats = cv2.connectedComponentsWithStats(cells.astype(np.uint8))[2][1:]
+    main = stats[stats[:, cv2.CC_STAT_AREA] >= _MINOR_PART * stats[:, cv2.CC_STAT_AREA].max()]
+    return main[:, :2].min(axis=0) / GRID, (main[:, :2] + main[:, 2:4]).max(axis=0) / GRID
