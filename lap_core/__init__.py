@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from lap_core.workflows.calibrate import calibrate as calibrate
     from lap_core.workflows.caption import CaptionPass as CaptionPass
     from lap_core.workflows.caption import caption as caption
+    from lap_core.workflows.doctor import doctor as doctor
     from lap_core.workflows.evaluate import evaluate as evaluate
     from lap_core.workflows.experiments import experiment as experiment
     from lap_core.workflows.models import export_model as export_model
@@ -47,6 +48,7 @@ _MODULES = {
     "add": "workflows.add",
     "calibrate": "workflows.calibrate",
     "caption": "workflows.caption",
+    "doctor": "workflows.doctor",
     "evaluate": "workflows.evaluate",
     "experiment": "workflows.experiments",
     "export_model": "workflows.models",

@@ -46,6 +46,12 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def flush_to_disk(path: Path) -> None:
+    """For a file that cannot be made again, before the catalogue says that it is there."""
+    with path.open("rb+") as file:
+        os.fsync(file)
+
+
 def read_text(path: Path, limit_mb: int = 1) -> str:
     """The text of a file that a person saved. No more of it is read than the limit allows."""
     try:

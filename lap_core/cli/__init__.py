@@ -5,7 +5,18 @@ import sys
 
 import typer
 
-from lap_core.cli import export, footage, learning, manage, models, prompts, quality, search, serve
+from lap_core.cli import (
+    doctor,
+    export,
+    footage,
+    learning,
+    manage,
+    models,
+    prompts,
+    quality,
+    search,
+    serve,
+)
 from lap_core.errors import LapError
 
 app = typer.Typer(
@@ -30,6 +41,7 @@ for command in (
     learning.experiment,
     manage.rename,
     manage.remove,
+    doctor.doctor,
 ):
     app.command(command.__name__.rstrip("_"))(command)
 app.add_typer(export.app, name="export")

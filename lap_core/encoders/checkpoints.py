@@ -42,7 +42,7 @@ class Checkpoint:
         return hashlib.sha256(keys.encode()).hexdigest()[:16]
 
 
-def locate(name: str, progress: Progress = SILENT) -> Checkpoint:
+def locate(name: str, progress: Progress = SILENT, *, download: bool = True) -> Checkpoint:
     """`name` is a folder, a repository on huggingface.co, or open_clip's `architecture:tag`."""
     if (folder := Path(name).expanduser()).is_dir():
         if not _holds_model(folder):
@@ -54,7 +54,17 @@ def locate(name: str, progress: Progress = SILENT) -> Checkpoint:
     if not re.fullmatch(r"\w[\w.-]*([/:]\w[\w.-]*)?", name):
         raise LapError(f"There is no model folder '{name}'. Give a folder, or a model's name.")
     repository = _open_clip_repository(name) if ":" in name else name
-    return Checkpoint(name, _cached(repository) or _download(repository, progress))
+    if not (cached := _cached(repository)) and not download:
+        raise LapError(f"The model '{name}' is not on this machine.")
+    return Checkpoint(name, cached or _download(repository, progress))
+
+
+def locate_here(name: str) -> Checkpoint | None:
+    """The model, if it is on this machine. Nothing is downloaded."""
+    try:
+        return locate(name, download=False)
+    except LapError:
+        return None
 
 
 def _weights(names: list[str]) -> list[str]:

@@ -17,7 +17,7 @@ from lap_core.semantics.dictionary import Dictionary
 from lap_core.semantics.scoring import CaptionScorer, Embed, PictureScorer, PromptScorer
 from lap_core.timeline import Array
 from lap_core.workflows.imported import UNNAMED
-from lap_core.workspace.arrays import as_npy, map_rows
+from lap_core.workspace.arrays import as_npy, is_whole, map_rows
 from lap_core.workspace.tables import Stream, Video
 from lap_core.workspace.timelines import Timelines
 
@@ -134,7 +134,7 @@ def embed_captions(
             file=file, model=checkpoint.name, revision=checkpoint.revision, preprocessing="captions"
         )
         video.streams = video.streams | {"text": stream}
-    missing = [video for video in captioned if not (root / video.streams["text"]["file"]).exists()]
+    missing = [video for video in captioned if not is_whole(root / video.streams["text"]["file"])]
     if missing:
         progress.begin(f"Embedding the captions of {len(missing):,} videos (once)", len(missing))
     for start in range(0, len(missing), _VIDEOS_PER_ROUND):

@@ -9,7 +9,7 @@ from typing import BinaryIO
 from pathvalidate import sanitize_filename
 
 from lap_core.errors import LapError
-from lap_core.files import atomic
+from lap_core.files import atomic, flush_to_disk
 from lap_core.workspace import Workspace
 from lap_core.workspace.tables import now
 
@@ -27,4 +27,5 @@ def store_uploads(workspace: Workspace, files: Iterable[tuple[str, BinaryIO]]) -
                 raise LapError(f"Two of the files are called '{safe_name}'. Rename one of them.")
             with (partial / safe_name).open("wb") as file:
                 shutil.copyfileobj(content, file)
+            flush_to_disk(partial / safe_name)
     return folder

@@ -52,7 +52,7 @@ def write_rows(path: Path, width: int = 0) -> Iterator[RowWriter]:
 def store(root: Path, folder: str, data: bytes, suffix: str) -> str:
     """Keep bytes under the name of their hash, and return that path within the workspace."""
     path = root / folder / f"{hashlib.sha256(data).hexdigest()[:32]}{suffix}"
-    if not path.exists() or path.stat().st_size != len(data):
+    if not path.exists() or path.read_bytes() != data:
         with atomic(path) as partial:
             partial.write_bytes(data)
     return path.relative_to(root).as_posix()

@@ -3,6 +3,7 @@
 from sqlalchemy import select, update
 
 from lap_core.errors import LapError
+from lap_core.files import flush_to_disk
 from lap_core.workspace.arrays import store
 from lap_core.workspace.tables import Dataset, Json, Model
 from lap_core.workspace.videos import find_dataset
@@ -44,6 +45,7 @@ def record_model(
 ) -> Model:
     """An earlier model of that name is kept as `name@id`, and the new one takes its place."""
     file = store(workspace.root, "models", data, ".safetensors")
+    flush_to_disk(workspace.root / file)
     with workspace.write() as session:
         if earlier := session.scalar(select(Model).filter_by(name=name)):
             earlier.name = f"{name}@{earlier.id}"

@@ -31,7 +31,7 @@ def load_index(root: Path, content_key: str) -> FrameIndex:
     path = content_folder(root, content_key) / INDEX_FILE
     try:
         return FrameIndex.load(path)
-    except (OSError, ValueError, EOFError, BadZipFile) as error:
+    except (OSError, ValueError, EOFError, KeyError, BadZipFile) as error:
         raise _damaged(path) from error
 
 
@@ -134,4 +134,6 @@ def _rows(root: Path, stream: Stream) -> Array:
 
 
 def _damaged(path: Path) -> LapError:
-    return LapError(f"{path} is missing or damaged. Add the video again to rebuild it.")
+    return LapError(
+        f"{path} is missing or damaged. Add the video again, or run `lap doctor --repair`."
+    )

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 from filelock import FileLock
-from sqlalchemy import URL, Connection, create_engine, event, exc, inspect
+from sqlalchemy import URL, Connection, create_engine, event, exc, inspect, text
 from sqlalchemy.orm import Session
 
 from lap_core.errors import LapError
@@ -17,6 +17,15 @@ from lap_core.files import data_dir
 
 FORMAT_VERSION = 1  # the latest migration
 CATALOGUE = "catalogue.sqlite"
+
+_REMEDIES = {
+    sqlite3.SQLITE_BUSY: "Another program is writing to it. Try again",
+    sqlite3.SQLITE_CANTOPEN: "Check that it is still there, and that the disk has room",
+    sqlite3.SQLITE_CORRUPT: "Restore it from a backup",
+    sqlite3.SQLITE_FULL: "Nothing saved earlier is lost. Make room on the disk, and try again",
+    sqlite3.SQLITE_IOERR: "Nothing saved earlier is lost. Check the disk's room, and try again",
+    sqlite3.SQLITE_READONLY: "Check that this account may write to the workspace",
+}
 
 
 class Workspace:
@@ -46,14 +55,20 @@ class Workspace:
     @contextmanager
     def read(self) -> Iterator[Session]:
         """A consistent view that never waits for writers. Its rows stay usable afterwards."""
-        with Session(self._engine, autoflush=False) as session:
+        with self._explained(), Session(self._engine, autoflush=False) as session:
             yield session
 
     @contextmanager
     def write(self) -> Iterator[Session]:
         """A transaction that holds the write lock from its start, so what it reads stays true."""
-        with Session(self._writer, expire_on_commit=False) as session, session.begin():
+        session = Session(self._writer, expire_on_commit=False)
+        with self._explained(), session, session.begin():
             yield session
+
+    def check_catalogue(self) -> None:
+        with self.read() as session:
+            if (verdict := session.scalar(text("PRAGMA integrity_check(1)"))) != "ok":
+                raise self._failure(" ".join(verdict.split()), _REMEDIES[sqlite3.SQLITE_CORRUPT])
 
     def revision(self) -> int:
         """A number that changes whenever anything is written to the catalogue, by any process."""
@@ -65,6 +80,19 @@ class Workspace:
     def portable(self, path: Path) -> str:
         """A path to store, which stays right if the workspace moves. `root / stored` undoes it."""
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except exc.DatabaseError as error:
+            code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF  # without its extended part
+            if code not in _REMEDIES:
+                raise
+            raise self._failure(str(error.orig), _REMEDIES[code]) from error
+
+    def _failure(self, cause: str, remedy: str) -> LapError:
+        return LapError(f"Cannot use {self.root / CATALOGUE}: {cause}. {remedy}.")
 
     def _migrate(self) -> None:
         with self._engine.connect() as connection:
