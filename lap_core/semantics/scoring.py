@@ -16,7 +16,7 @@ from lap_core.timeline import SNIPPET_FRAMES, Array, Spans, Timeline
 
 Embed = Callable[[Sequence[str]], Array]
 
-METHOD_VERSION = 1  # raise when scores change, so that stored summaries are made again
+METHOD_VERSION = 2  # raise when scores change, so that stored summaries are made again
 SHIPPED_THRESHOLD = 0.5
 
 _CHUNK_ROWS, _BLAS_COLUMNS = 1024, 8
@@ -82,10 +82,15 @@ class PromptScorer(ABC):
         return Timeline(embeddings.spans, vector), prompt
 
     def score(
-        self, embeddings: Timeline, motion: Timeline | None = None, baseline: Array | None = None
+        self,
+        embeddings: Timeline,
+        motion: Timeline | None = None,
+        baseline: Array | None = None,
+        rarity: Array | float = 0.0,
     ) -> Scores:
         """Odds add up over prompts, so other prompts do not dilute the one that matches."""
         evidence, best_prompt = self._evidence(embeddings, motion, baseline, np.median)
+        evidence += rarity
         spans = _evenly_cut(embeddings.spans)
         rows = (
             slice(None)

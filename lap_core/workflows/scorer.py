@@ -11,6 +11,7 @@ from lap_core.errors import LapError
 from lap_core.progress import SILENT, Progress
 from lap_core.semantics.dictionary import Dictionary, Prompt
 from lap_core.semantics.events import Scores, threshold_for_rate
+from lap_core.semantics.rarity import LEAST_ROWS, rarity
 from lap_core.semantics.scoring import SHIPPED_THRESHOLD, PromptScorer
 from lap_core.timeline import Array, Timeline
 from lap_core.workflows.matching import embed_captions, find_checkpoint, prompt_scorer, psi_streams
@@ -162,7 +163,11 @@ class Scorer:
         motion = motion_of(timelines) if stream == "visual" else None
         rows = timelines.stream(stream)
         baseline = self._baseline(video, stream, rows)
-        return self.prompts_for(video, stream).score(rows, motion, baseline)
+        rare: Array | float = 0.0
+        if stream == "visual" and len(rows) > LEAST_ROWS:
+            key = self.root, video.streams[stream]["file"], "rarity"
+            rare = memory.keep_result(key, lambda: rarity(rows.values), lambda each: each.nbytes)
+        return self.prompts_for(video, stream).score(rows, motion, baseline, rare)
 
     def _match_so_far(self, timelines: Timelines) -> Timeline:
         prompts, rows = self.prompts_for(timelines.video, "visual"), timelines.stream("visual")

@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+
+from lap_core.semantics.rarity import LEAST_ROWS, rarity
+
+HOUR = 5625
+
+
+def footage(rows, unusual):
+    """A still scene with noise, which shows something else in its last rows."""
+    rng = np.random.default_rng(0)
+    scene, other = rng.normal(size=(2, 64))
+    embeddings = scene + 0.1 * rng.normal(size=(rows, 64))
+    embeddings[rows - unusual :] += other
+    return embeddings.astype(np.float16)
+
+
+def test_only_the_unusual_rows_gain_and_the_fewer_the_more():
+    brief, longer = rarity(footage(HOUR, 5)), rarity(footage(HOUR, 50))
+
+    assert not brief[:-5].any()
+    assert brief[-5:].min() > 3 > longer.max() > 0
+
+
+@pytest.mark.parametrize(
+    ("rows", "unusual"), [(HOUR, 0), (HOUR, 200), (LEAST_ROWS, 1)], ids=["quiet", "busy", "short"]
+)
+def test_nothing_is_rare(rows, unusual):
+    assert not rarity(footage(rows, unusual)).any()
