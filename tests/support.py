@@ -77,6 +77,27 @@ def python(code, *arguments, **environment):
     return result.stdout.strip()
 
 
+def under_caps(imports, statement, path):
+    """The refusal that `statement` raises for `path`, given 300 MB and 10 s after the imports."""
+    if sys.platform != "linux":
+        pytest.skip("the memory cap needs Linux")
+    code = f"""
+import resource, sys, time
+from pathlib import Path
+from lap_core import LapError
+{imports}
+path = Path(sys.argv[1])
+in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (in_use + 300 * 10**6,) * 2)
+resource.setrlimit(resource.RLIMIT_CPU, (10 + int(time.process_time()),) * 2)
+try:
+    {statement}
+except LapError as error:
+    print(error)
+"""
+    return python(code, path)
+
+
 class Recorder(Progress):
     """Keeps [stage, total, done] for each stage."""
 

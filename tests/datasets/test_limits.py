@@ -1,37 +1,23 @@
 """A file past a limit is refused quickly, by a process that has little memory and time."""
 
 import json
-import sys
 
 import pytest
 
 from lap_core import add
-from tests.support import python
+from tests.support import under_caps
 
-CAPPED = """
-import resource, sys
-from pathlib import Path
-from lap_core import LapError, load_dictionary
+READERS = """
+from lap_core import load_dictionary
 from lap_core.datasets.benchmarks.lists import read_list
 from lap_core.datasets.held_values import read_captions
 from lap_core.datasets.labels_file import read_labels
-
-path = Path(sys.argv[1])
 readers = {".csv": read_labels, ".json": read_captions, ".list": lambda p: list(read_list(p, []))}
-in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-resource.setrlimit(resource.RLIMIT_AS, (in_use + 300 * 10**6,) * 2)
-resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
-try:
-    readers.get(path.suffix, load_dictionary)(path)
-except LapError as error:
-    print(error)
 """
+READ = READERS, "readers.get(path.suffix, load_dictionary)(path)"
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
 
-capped = pytest.mark.skipif(sys.platform != "linux", reason="the memory cap needs Linux")
 
-
-@capped
 @pytest.mark.parametrize(
     ("name", "limit"), [("a.csv", 20), ("a.json", 100), ("a.list", 2), ("a.yaml", 2)]
 )
@@ -39,10 +25,9 @@ def test_a_huge_file_is_refused_unread(tmp_path, name, limit):
     with (tmp_path / name).open("wb") as file:
         file.truncate(10**10)  # sparse, so it takes no room
 
-    assert f"{name} is over {limit} MB" in python(CAPPED, tmp_path / name)
+    assert f"{name} is over {limit} MB" in under_caps(*READ, tmp_path / name)
 
 
-@capped
 @pytest.mark.parametrize(
     ("name", "write", "message"),
     [
@@ -62,7 +47,7 @@ def test_a_huge_file_is_refused_unread(tmp_path, name, limit):
 def test_a_file_that_holds_too_much_is_refused(tmp_path, name, write, message):
     (tmp_path / name).write_text(write())
 
-    assert message in python(CAPPED, tmp_path / name)
+    assert message in under_caps(*READ, tmp_path / name)
 
 
 def test_a_video_without_footage_cannot_claim_any_length(workspace, tmp_path):
