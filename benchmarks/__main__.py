@@ -7,35 +7,57 @@ import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
+import cv2
+
+from benchmarks.chart import draw
 from benchmarks.common import REPOSITORY
+from lap_core import Compute
 from lap_core.encoders.openvino_runtime import ov
 
 BENCHMARKS = {
-    "fast_pass": "Fast pass: speed and its cost",
     "dictionary": "The dictionary alone",
     "training": "Trained models",
-    "training_speed": "Training time",
     "experiments": "Open set and cross-dataset",
     "ablation": "Ablation",
     "corrections": "What corrections are worth",
-    "library_speed": "A large library: prompt edits and search",
-    "pages": "Clicks in the browser",
+    "one_class": "Normal footage only",
+    "forward_backward": "The forward-backward head",
+    "small_events": "Small events before a still camera",
+    "fast_pass": "Fast pass: speed and its cost",
+    "quiet_hour": "An hour from a quiet camera",
+    "footage_kinds": "Large frames, and many clips",
     "captions": "Caption pass: speed and its cost",
+    "start_up": "Starting a command",
+    "commands": "The other commands",
+    "training_speed": "Training time",
+    "one_class_speed": "Scoring with a one-class model",
+    "evaluation_speed": "Computing the metrics",
+    "library_speed": "A large library: prompt edits and search",
+    "library_scale": "Ten times the library",
+    "pages": "Clicks in the browser",
     "memory": "Memory",
     "seek": "Seeking in converted video",
+    "gpu": "On a GPU",
 }
+_AVX_512 = 13  # OpenCV's number for it
 _RESULTS = Path(__file__).with_name("results")
 _INTRODUCTION = """# Measured results
 
 `make bench` measures all of this and writes this page. It needs FFmpeg, and the datasets in the
-folder that `LAP_TEST_DATA` names. No figure here was measured on a GPU.
+folder that `LAP_TEST_DATA` names. A figure holds for the machine that is named with it: the encoder
+is several times slower on a processor without AVX-512. No figure here was measured on a GPU.
+
+![The headline ratios of the tables below](speed.svg)
 """
 
 
 def run(name: str) -> None:
     figures = import_module(f"benchmarks.{name}").measure()
     processor = ov.Core().get_property("CPU", "FULL_DEVICE_NAME")
+    if platform.machine() == "x86_64" and not cv2.checkHardwareSupport(_AVX_512):
+        processor += " without AVX-512"
     machine = f"{processor}, {os.cpu_count()} cores, {platform.system()}"
     if threads := os.environ.get("OMP_NUM_THREADS"):
         machine += f", with OMP_NUM_THREADS={threads}"
@@ -46,7 +68,7 @@ def run(name: str) -> None:
 
 
 def section(name: str) -> str:
-    result = json.loads((_RESULTS / f"{name}.json").read_text("utf-8"))
+    result = _recorded(name)
     rows = "".join(f"| {key} | {value:.4g} |\n" for key, value in result["figures"].items())
     return (
         f"## {BENCHMARKS[name]}\n\n{import_module(f'benchmarks.{name}').__doc__}\n"
@@ -55,15 +77,26 @@ def section(name: str) -> str:
     )
 
 
+def write_page() -> None:
+    measured = [name for name in BENCHMARKS if (_RESULTS / f"{name}.json").exists()]
+    page = "\n".join([_INTRODUCTION, *map(section, measured)])
+    (REPOSITORY / "docs" / "results.md").write_text(page, "utf-8")
+    chart = draw({name: _recorded(name)["figures"] for name in measured})
+    (REPOSITORY / "docs" / "speed.svg").write_text(chart, "utf-8")
+
+
+def _recorded(name: str) -> Any:
+    return json.loads((_RESULTS / f"{name}.json").read_text("utf-8"))
+
+
 def main(names: list[str]) -> None:
     if len(names) == 1:
         run(names[0])
     else:  # a process each, so that none inherits another's memory or threads
-        for name in names or BENCHMARKS:
+        has_gpu = Compute().resolve_device().startswith("cuda")
+        for name in names or (name for name in BENCHMARKS if name != "gpu" or has_gpu):
             subprocess.run([sys.executable, "-m", "benchmarks", name], check=True)
-    measured = (name for name in BENCHMARKS if (_RESULTS / f"{name}.json").exists())
-    page = "\n".join([_INTRODUCTION, *map(section, measured)])
-    (REPOSITORY / "docs" / "results.md").write_text(page, "utf-8")
+    write_page()
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ Figures = dict[str, float]
 REPOSITORY = Path(__file__).parent.parent
 SHARED = Path(os.environ.get("LAP_TEST_DATA") or REPOSITORY.parent / "shared")
 FOOTAGE = SHARED / "data" / "footage"
+KEPT = Path(os.environ.get("LAP_BENCH_WORKSPACE") or REPOSITORY / "build" / "bench")
 SEEDS = 5
 
 
@@ -37,7 +38,7 @@ def scratch_workspace() -> Iterator[Workspace]:
 
 def workspace_with(*datasets: str) -> Workspace:
     """A workspace that is kept between runs, since filling it takes a quarter of an hour."""
-    workspace = Workspace(os.environ.get("LAP_BENCH_WORKSPACE") or REPOSITORY / "build" / "bench")
+    workspace = Workspace(KEPT)
     for name in set(datasets) - {dataset.name for dataset in list_datasets(workspace)}:
         folder = FOOTAGE / name
         if not folder.exists() and not (folder := workspace.root / "unpacked" / name).exists():

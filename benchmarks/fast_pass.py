@@ -16,6 +16,8 @@ from lap_core.encoders.vectors import unit
 from lap_core.timeline import Array
 from lap_core.workflows.add import prepare_encoder
 
+SPEED_UPS = {"speed_up": "Fast pass, against the plain pipeline"}
+
 
 def measure() -> Figures:
     from transformers import AutoImageProcessor, AutoModel

@@ -14,12 +14,21 @@ _NINE_HOURS = 9 * 3600 * 30 // 16
 _TEST_VIDEOS, _EVENT_EVERY, _EVENT_SNIPPETS = 290, 400, 8
 
 
-def fill(workspace: lap_core.Workspace, folder: Path, *, with_events: bool = False) -> None:
-    """`video-0` lasts nine hours, and the others share the remaining snippets."""
-    rng = np.random.default_rng(0)
-    counts = 1 + rng.multinomial(
-        SNIPPETS - _NINE_HOURS - VIDEOS + 1, rng.dirichlet([2] * (VIDEOS - 1))
+def fill(
+    workspace: lap_core.Workspace,
+    folder: Path,
+    *,
+    with_events: bool = False,
+    videos: int = VIDEOS,
+    snippets: int = SNIPPETS,
+) -> None:
+    """`video-0` lasts nine hours, or less in proportion, and the others share what remains."""
+    longest, first_test = (
+        _NINE_HOURS * snippets // SNIPPETS,
+        videos - videos * _TEST_VIDEOS // VIDEOS,
     )
+    rng = np.random.default_rng(0)
+    counts = 1 + rng.multinomial(snippets - longest - videos + 1, rng.dirichlet([2] * (videos - 1)))
     rows = unit(rng.standard_normal((2 * _NINE_HOURS, WIDTH), np.float32)).astype(np.float16)
     if with_events:
         _plant_events(rows, rng)
@@ -27,10 +36,10 @@ def fill(workspace: lap_core.Workspace, folder: Path, *, with_events: bool = Fal
     features.mkdir(parents=True)
     (features / "stream.json").write_text(f'{{"encoder": "{DEFAULT_ENCODER}", "rows": "snippets"}}')
     labels = ["video,label,split,start_frame,end_frame"]
-    for number, count in enumerate([_NINE_HOURS, *counts]):
+    for number, count in enumerate([longest, *counts]):
         start = rng.integers(_NINE_HOURS)
         np.save(features / f"video-{number}.npy", rows[start : start + count])
-        is_normal, is_test = number % 2, number >= VIDEOS - _TEST_VIDEOS
+        is_normal, is_test = number % 2, number >= first_test
         label, split = "normal" if is_normal else "Fire", "test" if is_test else "train"
         truth = f"0,{count * 4}" if is_test and not is_normal else ","
         labels.append(f"video-{number},{label},{split},{truth}")

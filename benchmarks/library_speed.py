@@ -3,26 +3,31 @@
 Sentences are embedded beforehand, and the library has been scored once. The baseline is one fp32
 NumPy product of an 860,000 × 768 matrix with the sentences. For a search that is one sentence. A
 score involves every prompt and normal sentence; the ratio to the prompts alone is given too. An
-edit includes saving it, and every video's new scores, events and place in the ranking.
+edit includes saving it, and every video's new scores, events and place in the ranking. Times are
+medians of 5 rounds, taken in turns.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 import lap_core
-from benchmarks.common import Figures, scratch_workspace, timed
+from benchmarks.common import Figures, scratch_workspace
 from benchmarks.large_library import SNIPPETS, WIDTH, fill
+from benchmarks.timing import medians_s
 from lap_core.semantics.dictionary import normal_reference
-from lap_core.timeline import Array
 from lap_core.workflows.library import ranked_library
 from lap_core.workflows.search import search
 from lap_core.workspace import memory
 from lap_core.workspace.dictionaries import save_dictionary
+
+COSTS = {
+    "search_to_product": "Search, against a bare matrix product",
+    "edit_to_product_with_prompts_alone": "Prompt edit, against a bare matrix product",
+}
 
 _SENTENCES = ["A dog runs loose", "A ladder falls over", "Water floods the floor"]
 
@@ -36,31 +41,31 @@ def measure() -> Figures:
         for text in _SENTENCES:
             search(workspace, text, videos[:1])
 
-        def edit(text: str) -> object:
-            prompts = (*default.prompts, lap_core.Prompt(text))
+        edits, matrix = cycle(_SENTENCES), np.ones((SNIPPETS, WIDTH), np.float32)
+
+        def edit() -> object:
+            prompts = (*default.prompts, lap_core.Prompt(next(edits)))
             save_dictionary(workspace, replace(default, prompts=prompts))
             return ranked_library(workspace)
 
-        edit_s = _median_s(edit)
-        search_s = _median_s(lambda text: search(workspace, text, videos))
-    matrix = np.ones((SNIPPETS, WIDTH), np.float32)
-    prompts = len(default.prompts) + 1
-    one_s, prompts_s, all_s = (
-        _median_s(partial(_product, matrix, count))
-        for count in (1, prompts, prompts + len(default.normal) + len(normal_reference()))
-    )
+        def product(sentences: int) -> object:
+            return matrix @ np.ones((WIDTH, sentences), np.float32)
+
+        prompts = len(default.prompts) + 1
+        s = medians_s(
+            {
+                "edit": edit,
+                "prompts": lambda: product(prompts),
+                "all": lambda: product(prompts + len(default.normal) + len(normal_reference())),
+                "search": lambda: search(workspace, _SENTENCES[0], videos),
+                "one": lambda: product(1),
+            },
+            rounds=5,
+        )
     return {
-        "search_s": search_s,
-        "search_to_product": search_s / one_s,
-        "edit_s": edit_s,
-        "edit_to_product_with_all_sentences": edit_s / all_s,
-        "edit_to_product_with_prompts_alone": edit_s / prompts_s,
+        "search_s": s["search"],
+        "search_to_product": s["search"] / s["one"],
+        "edit_s": s["edit"],
+        "edit_to_product_with_all_sentences": s["edit"] / s["all"],
+        "edit_to_product_with_prompts_alone": s["edit"] / s["prompts"],
     }
-
-
-def _product(matrix: Array, sentences: int, _text: str) -> object:
-    return matrix @ np.ones((WIDTH, sentences), np.float32)
-
-
-def _median_s(work: Callable[[str], object]) -> float:
-    return float(np.median([timed(partial(work, text))[1] for text in _SENTENCES]))

@@ -22,6 +22,10 @@ from lap_core.workflows.scorers import open_scorer
 from lap_core.workspace.models import find_model
 from lap_core.workspace.tables import Video
 
+SPEED_UPS = {
+    "from footage: speed-up over forward-backward": "One-class scoring, against forward-backward"
+}
+
 _SOURCES = ("footage", "stored streams")
 
 

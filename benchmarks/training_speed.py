@@ -8,6 +8,7 @@ import lap_core
 from benchmarks.common import Figures, figure, timed, workspace_with
 
 _RTFM = {"head": "rtfm", "steps": 300, "precision": "fp32", "synthesis": False}
+SPEED_UPS = {"speed_up": "Training, against the rtfm head"}
 
 
 def measure() -> Figures:
