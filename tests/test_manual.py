@@ -1,5 +1,6 @@
 import re
 import shlex
+import shutil
 
 import pytest
 from typer.main import get_command
@@ -8,14 +9,25 @@ import lap_core
 from lap_core.cli import app
 from lap_core.datasets.synthetic import plan_clips, write_clip, write_labels
 from lap_core.semantics.dictionary import parse_dictionary
+from tests.footage import clip
+from tests.generated import write_dataset, write_footage
 from tests.support import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
-COMMANDS = [
-    line
-    for page in PAGES
-    for line in re.findall(r"^    lap (?!.*[\[{]\").*", page.read_text("utf-8"), re.MULTILINE)
-]
+# The pages whose commands run in this order on generated footage. Other tests start the app and
+# clusters, and import benchmarks.
+TASKS = ["footage", "prompts", "training", "workbench", "anticipation", "scale", "upkeep"]
+
+
+def commands(page):
+    lines = re.findall(r"^(?:    )?lap (?!.*[\[{]\")(.*)", page.read_text("utf-8"), re.MULTILINE)
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+def write_site(folder):
+    write_labels(clips := [*plan_clips()[:2], *plan_clips()[8:10]], folder)
+    for each in clips:
+        write_clip(each, folder)
 
 
 def example(page, language):
@@ -24,12 +36,44 @@ def example(page, language):
 
 
 def test_every_command_line_in_the_manual_parses():
-    assert len(COMMANDS) > 15
-    for line in COMMANDS:
-        command, words = get_command(app), shlex.split(line, comments=True)[1:]
+    lines = [words for page in PAGES for words in commands(page)]
+    assert len(lines) > 15
+    for words in lines:
+        command = get_command(app)
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
         command.make_context("lap", words)  # raises on an unknown or a missing option
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
+
+
+@pytest.mark.slow
+def test_the_commands_of_each_task_run(workspace, cli, captioned, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    shutil.copytree(REPOSITORY / "examples", "examples")
+    write_footage(tmp_path / "Videos/car-park")
+    clip(tmp_path / "Videos/car-park/gate-0412.mp4", frames=2_000)
+    clip(tmp_path / "clip.mp4"), clip(tmp_path / "archive/gate_2026-03-14_08-15-00.mp4")
+    write_site(tmp_path / "site")
+    for name in ("ucf", "xd"):
+        lap_core.add(workspace, [write_dataset(tmp_path / name)], name)
+
+    for task in (*TASKS, "experiments"):
+        for words in commands(REPOSITORY / "docs" / f"{task}.md"):
+            if words[0] == "train" and "one-class" not in words:
+                words += ["--set", "steps=3"]
+            if words[0] != "ui":
+                result = cli(*words, *(["--seeds", 1] if words[0] == "experiment" else []))
+                assert result.returncode == 0, (words, result.stderr)
 
 
 def test_the_example_dictionary_reads():
@@ -41,10 +85,7 @@ def test_the_example_dictionary_reads():
 @pytest.mark.slow
 def test_the_python_example_runs(workspace, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    clips = [*plan_clips()[:2], *plan_clips()[8:10]]
-    write_labels(clips, tmp_path / "my-footage")
-    for clip in clips:
-        write_clip(clip, tmp_path / "my-footage")
+    write_site(tmp_path / "my-footage")
 
     exec(example("reference.md", "python"), {})
 
