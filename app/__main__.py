@@ -1,5 +1,6 @@
 """The web server: `python -m lap_app PORT`. `lap ui` sets its environment and holds its input."""
 
+import gc
 import os
 import sys
 import threading
@@ -27,6 +28,7 @@ def main(port: int) -> None:
     memory.allow(LIBRARY_MEMORY_BYTES)
     threading.Thread(target=_exit_with_launcher, daemon=True).start()
     app = st.App(run_page, routes=ROUTES, middleware=[access])
+    gc.freeze()  # or a full collection, amid some click, goes through all that was imported
     app.run(config={**STREAMLIT_OPTIONS, "server.address": host, "server.port": port})
 
 

@@ -51,6 +51,11 @@ def _add_folder() -> None:
     )
     path = Path(typed.strip().strip("\"'"))  # file managers copy paths in quotes
     dataset, pattern = _ask_dataset_and_pattern("folder", path.stem or "footage")
+    skim = st.checkbox(
+        "Skim first (for long archives)",
+        help="It reads a few keyframes, and only the most suspect moments in full, so brief events "
+        "can be missed. Any video can be analysed in full later.",
+    )
     if not typed.strip():
         return
     listing = find_videos([path], pattern)
@@ -59,7 +64,7 @@ def _add_folder() -> None:
     for note in listing.notes:
         st.caption(plain(note))
     if _confirmed({entry.path: entry.annotation for entry in listing.entries}, "folder"):
-        _add(path, dataset, pattern)
+        _add(path, dataset, pattern, skim=skim)
 
 
 def _add_uploads() -> None:
@@ -79,8 +84,8 @@ def _add_uploads() -> None:
         _add(folder, dataset, pattern)
 
 
-def _add(path: Path, dataset: str, pattern: str | None) -> None:
-    queue_add(workspace(), [path], dataset, pattern)
+def _add(path: Path, dataset: str, pattern: str | None, *, skim: bool = False) -> None:
+    queue_add(workspace(), [path], dataset, pattern, skim=skim)
     _set_open(False)
     st.rerun()
 

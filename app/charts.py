@@ -19,7 +19,8 @@ def show_chart(figure: Figure, key: str | None = None) -> None:
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
     }
     own = figure.layout.to_plotly_json()
-    figure.update_layout({name: value for name, value in defaults.items() if name not in own})
+    if missing := {name: value for name, value in defaults.items() if name not in own}:
+        figure.update_layout(missing)
     st.plotly_chart(figure, key=key, config={"displayModeBar": False, "showTips": False})
 
 

@@ -10,6 +10,7 @@ from lap_core.workflows.events import EventFilter, State
 from lap_core.workspace.snapshot import Snapshot
 
 from .common import filter_choice
+from .live_library import facets
 
 _WHOLE_DAY = (0, 24)
 _STATES = {
@@ -24,17 +25,14 @@ def choose_filter(
     snapshot: Snapshot, known_categories: Iterable[str] | None, on_change: Callable[[], None]
 ) -> EventFilter:
     """A control appears only if the library gives it something to choose between."""
-    choose = partial(filter_choice, "events", on_change=on_change)
+    choose, found = partial(filter_choice, "events", on_change=on_change), facets(snapshot)
     with st.container(horizontal=True, vertical_alignment="center"):
-        datasets = choose("Dataset", (video.dataset.name for video in snapshot.videos))
-        cameras = choose("Camera", (video.scene for video in snapshot.videos))
-        if (
-            known_categories is None
-        ):  # a search finds no events, so no category or state
+        datasets = choose("Dataset", found.dataset_names)
+        cameras = choose("Camera", found.cameras)
+        if known_categories is None:  # a search finds no events, so no category or state
             return EventFilter(datasets, cameras)
         categories = choose("Category", known_categories)
-        starts = [video.start_time for video in snapshot.videos if video.start_time]
-        days, hours = _choose_time(min(starts)[:10], on_change) if starts else ((), set())
+        days, hours = _choose_time(min(found.days), on_change) if found.days else ((), set())
         state = st.segmented_control(
             "State",
             _STATES,

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
-import pandas as pd
 import streamlit as st
 
 from lap_core.datasets.annotation import TEST
@@ -12,14 +11,13 @@ from lap_core.wording import clock_time, counted
 from lap_core.workflows.events import LibraryEvent, State, decide, look_alikes
 
 from .common import plain, workspace
-from .event_search import more_like_button
-from .moments import cells, open_review, show_moment
-from .routes import thumbnail_url
+from .event_search import find_more_like
+from .moments import Action, Moment, open_review, show_moments
 from .verdicts import Verdicts
 
 VERDICTS = Verdicts("events")
 
-_LISTED, _ROW_PIXELS, _ALIKE_PER_PAGE = 50, 52, 4
+_LISTED, _ALIKE_PER_PAGE = 20, 4
 _BADGES = {
     State.OPEN: "",
     State.CONFIRMED: ":green-badge[Confirmed]",
@@ -58,7 +56,7 @@ def show_queue(queue: Queue) -> None:
         _current_event(queue)
         _verdict_buttons(queue, alike)
     with right:
-        with st.container():  # so that the table keeps its place, and is not built anew
+        with st.container():  # so that the list keeps its place, and is not built anew
             _look_alikes(queue.current, alike)
         _upcoming(queue)
 
@@ -77,8 +75,8 @@ def _current_event(queue: Queue) -> None:
     ]
     with st.container(key="current-event", gap="xxsmall"):
         st.subheader(f"{plain(event.prompt)} {_BADGES[each.state]}", anchor=False)
-        st.caption(plain(" · ".join(filter(None, facts))))
-        show_moment("current", video, event.peak_frame, event.start_s, large=True)
+        st.caption(plain(" · ".join(filter(None, dict.fromkeys(facts)))))
+        show_moments("current", [_moment(each)], "large")
 
 
 def _verdict_buttons(queue: Queue, alike: Sequence[LibraryEvent]) -> None:
@@ -112,7 +110,13 @@ def _verdict_buttons(queue: Queue, alike: Sequence[LibraryEvent]) -> None:
     with st.container(horizontal=True, gap="medium"):
         for label, key, event in (("Back", "B", upcoming[-1]), ("Skip", "S", upcoming[0])):
             st.button(label, type="tertiary", shortcut=key, on_click=move_to, args=(event,))
-        more_like_button("current", current.video, current.peak_s, shortcut="M")
+        for label, key, do, time_s in (
+            ("Watch", "O", open_review, current.event.start_s),
+            ("More like this", "M", find_more_like, current.peak_s),
+        ):
+            st.button(
+                label, type="tertiary", shortcut=key, on_click=do, args=(current.video, time_s)
+            )
 
 
 def _look_alikes(current: LibraryEvent, alike: Sequence[LibraryEvent]) -> None:
@@ -120,70 +124,28 @@ def _look_alikes(current: LibraryEvent, alike: Sequence[LibraryEvent]) -> None:
         return
     pages, page = -(-len(alike) // _ALIKE_PER_PAGE), 1
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown("**Look-alikes:** the same view and prompt", width="stretch")
+        st.markdown("**Look-alikes:** the same view and reason", width="stretch")
         if pages > 1:
             page = st.pagination(pages, max_visible_pages=3, key=f"alike-{_peak(current)}-{pages}")
     shown = alike[(page - 1) * _ALIKE_PER_PAGE : page * _ALIKE_PER_PAGE]
-    for key, each in cells(shown, "look-alikes", columns=_ALIKE_PER_PAGE, min_width=90):
-        show_moment(key, each.video, each.event.peak_frame, each.event.start_s)
+    show_moments("look-alikes", [_moment(each) for each in shown], columns=_ALIKE_PER_PAGE)
 
 
 def _upcoming(queue: Queue) -> None:
     listed = queue.upcoming()[:_LISTED]
-
-    def bring_up() -> None:
-        move_to(listed[st.session_state["events-bring-up"].row])
-
-    def review() -> None:
-        each = listed[st.session_state["events-review"].row]
-        open_review(each.video, each.event.start_s)
-
-    st.caption(
-        f"Event {queue.place + 1:,} of {len(queue.events):,}."
-        + (" Click a reason to judge it here, or a video to watch it." if listed else "")
-    )
-    if not listed:
-        return
-    column, frame = st.column_config, pd.DataFrame([_row(each) for each in listed])
-    st.container(key="upcoming-events").dataframe(
-        frame.dropna(axis="columns", how="all"),
-        key="events-upcoming",
-        hide_index=True,
-        row_height=_ROW_PIXELS,
-        height=min(10, len(listed)) * _ROW_PIXELS + 38,
-        placeholder="",
-        column_config={
-            "picture": column.ImageColumn("", width=84),
-            "score": column.NumberColumn("Score", format="%.2f", width=50),
-            "state": column.TextColumn("State", width=80),
-            "reason": column.ButtonColumn(
-                "Up next",
-                width=180,
-                type="tertiary",
-                alignment="left",
-                on_click=bring_up,
-                key="events-bring-up",
-            ),
-            "video": column.ButtonColumn(
-                "Video",
-                width=110,
-                type="tertiary",
-                alignment="left",
-                on_click=review,
-                key="events-review",
-            ),
-        },
-    )
+    st.caption(f"Event {queue.place + 1:,} of {len(queue.events):,}." + " Up next:" * bool(listed))
+    show_moments("upcoming-events", [_row(each) for each in listed], "list")
 
 
-def _row(each: LibraryEvent) -> dict[str, object]:
-    return {
-        "picture": thumbnail_url(each.video, each.event.peak_frame),
-        "score": each.event.score,
-        "state": None if each.state == State.OPEN else each.state.value,
-        "reason": each.event.prompt,
-        "video": f"{clock_time(each.event.start_s)} · {each.video.name}",
-    }
+def _row(each: LibraryEvent) -> Moment:
+    state = each.state
+    verdict = "" if state == State.OPEN else f"{state.value.capitalize()} · "
+    note = f"{verdict}{each.event.score:.2f} · {each.event.prompt}"
+    return _moment(each, note, Action("Judge", partial(move_to, each)))
+
+
+def _moment(each: LibraryEvent, note: str = "", *actions: Action) -> Moment:
+    return Moment(each.video, each.event.peak_frame, each.event.start_s, note, actions)
 
 
 def _decide(queue: Queue, events: Sequence[LibraryEvent], confirmed: bool) -> None:

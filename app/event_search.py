@@ -1,6 +1,6 @@
 """Search on the Events page: by a sentence, or by a moment that looks like the wanted ones."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import streamlit as st
@@ -15,7 +15,7 @@ from lap_core.workspace.snapshot import Snapshot
 from lap_core.workspace.tables import Video
 
 from .common import errors_shown, plain, workspace
-from .moments import cells, show_moment
+from .moments import Action, Moment, show_moments
 from .normal_only import say_where_prompts_do_not_score
 
 _HITS = 18
@@ -44,16 +44,8 @@ def search_box() -> Query | None:
     return st.session_state.get("events-example") or " ".join(text.split()) or None
 
 
-def more_like_button(key: str, video: Video, time_s: float, shortcut: str | None = None) -> None:
-    st.button(
-        "More like this",
-        key=f"like-{key}",
-        type="tertiary",
-        icon=":material/image_search:",
-        shortcut=shortcut,
-        on_click=_set_query,
-        args=(Example(video, time_s), ""),
-    )
+def find_more_like(video: Video, time_s: float) -> None:
+    _set_query(Example(video, time_s), "")
 
 
 def show_results(
@@ -71,14 +63,16 @@ def show_results(
         hits = find(snapshot, query, tuple(chosen.datasets), tuple(chosen.cameras))
     if not hits:
         st.info("There is no other moment to compare it with.")
-    for key, hit in cells(hits, "hits", columns=6):
-        show_hit(key, hit)
-        more_like_button(key, hit.video, hit.start_s)
+    moments = [
+        as_moment(hit, Action("More like this", partial(find_more_like, hit.video, hit.start_s)))
+        for hit in hits
+    ]
+    show_moments("hits", moments, columns=6)
 
 
-def show_hit(key: str, hit: Hit) -> None:
+def as_moment(hit: Hit, *actions: Action) -> Moment:
     note = f"Match in {PSI_STREAMS[hit.stream]}: {hit.similarity:.2f}"
-    show_moment(key, hit.video, hit.frame, hit.start_s, note=note)
+    return Moment(hit.video, hit.frame, hit.start_s, note, actions)
 
 
 @lru_cache(maxsize=16)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import streamlit as st
 from pathvalidate import sanitize_filename
@@ -17,6 +17,8 @@ from lap_core.workspace.videos import get_video
 
 from .common import errors_shown, workspace
 
+T = TypeVar("T")
+
 _MAX_SCORED_FRAMES = 3_000_000  # a download is held in memory
 _CLIPS_OFFERED = 50
 _FIGURE_TITLES = {"roc": "ROC", "precision-recall": "Precision and recall"}
@@ -24,6 +26,17 @@ _MEDIA_TYPES = {"csv": "text/csv", "json": "application/json", "svg": "image/svg
 _MEDIA_TYPES |= {"html": "text/html", "zip": "application/zip"}
 
 
+def _by_itself(menu: Callable[[T], None]) -> Callable[[T], None]:
+    """Opening the menu runs only the menu again, and not its page."""
+
+    def show(subject: T) -> None:
+        with st.container(width="content"):
+            st.fragment(menu)(subject)
+
+    return show
+
+
+@_by_itself
 def for_library(videos: Sequence[Video]) -> None:
     if not (menu := _menu("library")).open:
         return
@@ -40,6 +53,7 @@ def for_library(videos: Sequence[Video]) -> None:
             st.caption("Filter by one dataset to export its labels and marks.")
 
 
+@_by_itself
 def for_events(events: Sequence[LibraryEvent]) -> None:
     if (menu := _menu("events")).open:
         with menu:
@@ -47,6 +61,7 @@ def for_events(events: Sequence[LibraryEvent]) -> None:
             _events(lambda: events, "events")
 
 
+@_by_itself
 def for_video(video: Video) -> None:
     if not (menu := _menu("video")).open:
         return
@@ -75,6 +90,7 @@ def for_video(video: Video) -> None:
             _clip(found)
 
 
+@_by_itself
 def for_evaluation(result: Json) -> None:
     if not (menu := _menu("evaluation")).open:
         return

@@ -19,6 +19,7 @@ from lap_core.workspace.videos import edit_videos
 from .common import go_to, plain, workspace
 from .manage_menus import remove_menu, rename_menu
 from .routes import thumbnail_url
+from .skimmed import full_analysis_button, how_skimmed
 
 REMOVAL_EFFECTS = "Labels, marks and analysis are deleted. The video files stay where they are."
 
@@ -37,6 +38,7 @@ def show_table(summaries: Sequence[Summary]) -> None:
     with actions:
         _bulk_editor(chosen or [summary.video for summary in summaries], are_chosen=bool(chosen))
         if chosen:
+            full_analysis_button(chosen)
             _manage(chosen)
         else:
             st.caption(
@@ -51,7 +53,9 @@ def _edit_rows(summaries: Sequence[Summary]) -> list[Video]:
     ids = tuple(video.id for video in videos)
     key = f"library-{hash(ids)}-{st.session_state.get('library-edition', 0)}"
     frame = pd.DataFrame([_row(summary) for summary in summaries])
-    hidden = {name for name in ("picture", "start", "damage") if frame[name].isna().all()}
+    hidden = {
+        name for name in ("picture", "analysis", "start", "damage") if frame[name].isna().all()
+    }
     hidden |= {"dataset"} if frame["dataset"].nunique() == 1 else set()
     edited = st.container(key="library-table").data_editor(
         frame,
@@ -80,6 +84,7 @@ def _row(summary: Summary) -> dict[str, object]:
         "prompt": peak.prompt,
         "events": summary.event_count,
         "length": clock_time(video.duration_s),
+        "analysis": how_skimmed(video),
         **{field: getattr(video, field) for field in _EDITABLE},
         "start": video.start_time and video.start_time[:16].replace("T", " "),
         "dataset": video.dataset.name,
@@ -118,6 +123,7 @@ def _columns(summaries: Sequence[Summary]) -> dict[str, Any]:
         "scene": column.TextColumn(
             "Camera", help="Its scene. A model of normal footage learns each one apart"
         ),
+        "analysis": column.TextColumn("Analysis", help="Tick a video to analyse it in full"),
         "start": "Start",
         "dataset": "Dataset",
         "damage": "Damage",

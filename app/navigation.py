@@ -1,5 +1,7 @@
 """The frame around every page."""
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 
 import lap_assets
@@ -10,6 +12,15 @@ from .pages import evaluate, events, library, prompts, pseudo_labels, review, tr
 
 _ASSETS = Path(lap_assets.__file__).parent
 _STYLE = Path(__file__).with_name("style.css")
+_PAGES = {
+    "library": library,
+    "review": review,
+    "events": events,
+    "prompts": prompts,
+    "pseudo-labels": pseudo_labels,
+    "train": train,
+    "evaluate": evaluate,
+}
 
 
 def run_page() -> None:
@@ -17,17 +28,25 @@ def run_page() -> None:
     st.logo(str(_ASSETS / "logo.svg"), size="large")
     st.html(_STYLE)
     pages = st.session_state["pages"] = {
-        "library": st.Page(library.show, title="Library", url_path="library", default=True),
-        "review": st.Page(review.show, title="Review", url_path="review"),
-        "events": st.Page(events.show, title="Events", url_path="events"),
-        "prompts": st.Page(prompts.show, title="Prompts", url_path="prompts"),
-        "pseudo-labels": st.Page(
-            pseudo_labels.show, title="Pseudo labels", url_path="pseudo-labels"
-        ),
-        "train": st.Page(train.show, title="Train", url_path="train"),
-        "evaluate": st.Page(evaluate.show, title="Evaluate", url_path="evaluate"),
+        path: st.Page(
+            _framed(module.show),
+            title=path.capitalize().replace("-", " "),
+            url_path=path,
+            default=module is library,
+        )
+        for path, module in _PAGES.items()
     }
-    page = st.navigation(list(pages.values()), position="top")
-    follow_link()
-    with errors_shown():
-        page.run()
+    st.navigation(list(pages.values()), position="top").run()
+
+
+def _framed(show: Callable[[], None]) -> Callable[[], None]:
+    """As a fragment, so that a click on the page does not draw the frame again."""
+
+    @st.fragment
+    @wraps(show)
+    def page() -> None:
+        follow_link()
+        with errors_shown():
+            show()
+
+    return page

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import pandas as pd
 import streamlit as st
@@ -16,7 +16,7 @@ from lap_core.workspace.snapshot import Snapshot
 
 from .common import workspace
 from .live_library import choose_dataset
-from .moments import cells, show_moment
+from .moments import Action, Moment, show_moments
 from .prompt_draft import Draft
 from .prompt_preview import try_sentence
 
@@ -83,21 +83,19 @@ def show_suggestions(draft: Draft, snapshot: Snapshot) -> None:
     st.caption(
         "Captions that abnormal training videos share, normal ones lack, and no prompt covers."
     )
-    present = {each.key for each in draft.sentences}
-    for key, each in cells(suggestions, "suggestions", columns=4, min_width=200):
-        category = next(iter(categories(each.video.label)), UNCATEGORISED)
-        sentence = Sentence(each.text, category)
-        note = f"{category} · in {counted(each.videos, 'abnormal video')}"
-        show_moment(key, each.video, each.frame, each.start_s, note=note)
-        with st.container(horizontal=True, gap="xsmall"):
-            st.button(
-                "Added" if sentence.key in present else "Add",
-                key=f"add-{key}",
-                disabled=sentence.key in present,
-                on_click=draft.put,
-                args=([sentence],),
-            )
-            st.button("Try or reword", key=f"try-{key}", on_click=_open_preview, args=(each.text,))
+    show_moments("suggestions", [_suggested(each, draft) for each in suggestions], "captions")
+
+
+def _suggested(suggestion: Suggestion, draft: Draft) -> Moment:
+    category = next(iter(categories(suggestion.video.label)), UNCATEGORISED)
+    sentence = Sentence(suggestion.text, category)
+    is_present = any(each.key == sentence.key for each in draft.sentences)
+    actions = [
+        Action("Added", None) if is_present else Action("Add", partial(draft.put, [sentence])),
+        Action("Try or reword", partial(_open_preview, suggestion.text)),
+    ]
+    note = f"{category} · in {counted(suggestion.videos, 'abnormal video')}"
+    return Moment(suggestion.video, suggestion.frame, suggestion.start_s, note, actions)
 
 
 def _health_row(health: Health, is_on: bool) -> dict[str, object]:

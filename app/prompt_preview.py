@@ -11,9 +11,9 @@ from lap_core.workflows.curate import Move, ranking_moves
 from lap_core.workspace.snapshot import Snapshot
 
 from .common import errors_shown
-from .event_search import find, show_hit
+from .event_search import as_moment, find
 from .live_library import scores
-from .moments import cells, open_review
+from .moments import open_review, show_moments
 from .prompt_draft import Draft
 from .prompt_editor import choose_category
 
@@ -68,8 +68,7 @@ def _new_sentence(draft: Draft) -> Sentence | None:
 def _best_frames(snapshot: Snapshot, text: str) -> None:
     with st.spinner("Searching…"):
         hits = find(snapshot, text)[:_FRAMES]
-    for key, hit in cells(hits, "best-frames", min_width=110, columns=4):
-        show_hit(key, hit)
+    show_moments("best-frames", [as_moment(hit) for hit in hits])
 
 
 def _ranking(snapshot: Snapshot, saved: Dictionary, edited: Dictionary) -> None:

@@ -81,7 +81,8 @@ def show_horizons(horizons: Sequence[Json]) -> None:
             x=[each["horizon_s"] for each in horizons],
             y=[each[key] for each in horizons],
             name=name,
-            mode="lines" if dash == "dot" else "lines+markers",
+            mode="lines+markers",
+            marker={"symbol": "circle-open", "size": 11} if dash == "dot" else {"size": 5},
             line={"color": colour, "dash": dash},
         )
     figure.update_xaxes(title="Horizon", ticksuffix=" s", dtick=0.5)

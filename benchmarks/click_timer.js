@@ -74,7 +74,11 @@ window.fetch = async (url, options) => {
 // A table's canvas holds a copy of its cells for screen readers, which is updated after a pause.
 const isShown = ({ target }) => !(target.closest ? target : target.parentElement)?.closest("canvas");
 const observer = new MutationObserver((records) => records.some(isShown) && changed());
-observer.observe(document, { subtree: true, childList: true, characterData: true });
+const watch = (root) => (observer.observe(root, { subtree: true, childList: true, characterData: true }), root);
+watch(document);
+// The timeline and the moments draw in shadow trees, which an observer does not enter by itself.
+const { attachShadow } = Element.prototype;
+Element.prototype.attachShadow = function (options) { return watch(attachShadow.call(this, options)); };
 
 for (const type of ["pointerdown", "keydown"]) {
   addEventListener(type, (event) => (began ||= event.timeStamp), { capture: true });

@@ -133,7 +133,7 @@ def _analysts_round(page: Page) -> Iterator[Click]:
     yield link("Evaluate")
     for title in ("Ablation", "Results"):
         yield f"Evaluate: {title} tab", tab(title)
-    yield "Evaluate: open a mistake", page.locator(".st-key-misses-0 button")
+    yield "Evaluate: open a mistake", page.locator(".st-key-misses button").first
 
     yield link("Library")
     yield "Library: next page", button("Next page")

@@ -1,29 +1,27 @@
 """Evaluate: how good is it, and where does it fail?"""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 import streamlit as st
 
-from lap_core.errors import LapError
 from lap_core.jobs.kinds import Kind, evaluation_order
 from lap_core.jobs.results import latest_evaluations, result_of
-from lap_core.wording import clock_time, counted
+from lap_core.wording import counted
 from lap_core.workflows.teaching import Material, material_of
 from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.models import list_models
 from lap_core.workspace.tables import Dataset, Job, Json, Model
-from lap_core.workspace.videos import get_video
 
 from .. import export_menu
-from ..common import go_to, library_button, local_time, plain, workspace
+from ..common import library_button, local_time, plain, workspace
 from ..dataset_choice import header_with_dataset
 from ..experiment_tabs import DESIGNS, show_experiment
 from ..jobs_panel import show_jobs
+from ..live_library import library, videos_by_id
 from ..metric_names import METRICS
+from ..moments import Moment, show_moments
 from ..normal_only import is_one_class
 from ..result_charts import show_classes, show_horizons, show_precision_recall, show_roc
-from ..routes import thumbnail_url
 
 _PROMPTS_ALONE = 0  # no model has this id
 _FEW_ONSETS = 100
@@ -65,8 +63,7 @@ def _evaluation(dataset: Dataset) -> None:
     _changes(result, material, reads_prompts)
     _figures(result)
     _circumstances(job, result, reads_prompts)
-    _charts(result)
-    _anticipation(result["anticipation"])
+    _kept_charts(job.id, result)
     _mistakes(result["diagnosis"])
 
 
@@ -118,6 +115,13 @@ def _circumstances(job: Job, result: Json, reads_prompts: bool) -> None:
     st.caption(plain(" ".join(facts)))
 
 
+@st.cache_data(max_entries=8, show_spinner=False)
+def _kept_charts(job_id: int, _result: Json) -> None:
+    """Streamlit replays what this draws, which spares building the figures again."""
+    _charts(_result)
+    _anticipation(_result["anticipation"])
+
+
 def _charts(result: Json) -> None:
     diagnosis = result["diagnosis"]
     roc, precision_recall, classes = st.columns(3)
@@ -165,23 +169,10 @@ def _mistakes(diagnosis: Json) -> None:
 
 
 def _links(key: str, mistakes: Sequence[Json]) -> None:
-    with st.container(key=key, gap="xsmall"):
-        for number, mistake in enumerate(mistakes):
-            with suppress(LapError):  # its video has been removed since
-                _link(f"{key}-{number}", **mistake)
-
-
-def _link(key: str, video_id: int, frame: int, time_s: float, score: float) -> None:
-    video = get_video(workspace(), video_id)
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        if picture := thumbnail_url(video, frame):
-            st.html(f'<img class="mistake" src="{picture}" alt="">', width="content")
-        st.button(
-            f"**{score:.2f}** · {plain(f'{video.name} at {clock_time(time_s)} · {video.label}')}",
-            key=key,
-            type="tertiary",
-            icon=":material/play_circle:",
-            on_click=go_to,
-            args=("review",),
-            kwargs={"video": video_id, "t": f"{time_s:.3f}"},
-        )
+    videos = videos_by_id(library())
+    moments = [
+        Moment(video, each["frame"], each["time_s"], f"{each['score']:.2f} · {video.label}")
+        for each in mistakes
+        if (video := videos.get(each["video_id"]))  # it may have been removed since
+    ]
+    show_moments(key, moments, "list")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
-from functools import partial
+from functools import lru_cache, partial
 
 import streamlit as st
 
@@ -24,6 +24,7 @@ from ..common import errors_shown, filter_choice, workspace
 from ..jobs_panel import is_busy, show_jobs
 from ..library_order import in_chosen_order
 from ..library_table import REMOVAL_EFFECTS, show_message, show_table
+from ..live_library import facets, library
 from ..manage_menus import remove_menu, rename_menu
 
 _UNLABELLED = "unlabelled"
@@ -155,14 +156,13 @@ def _videos(is_adding: bool) -> list[Video]:
         summaries = in_chosen_order(summaries)
         st.caption(f"{counted(len(videos), 'video')} · {length} of footage · {events}")
     show_table(summaries)
-    if any(video.dataset.name == REAL_DATASET for video in videos):
+    if REAL_DATASET in facets(library()).dataset_names:
         st.caption(CREDITS)
     return videos
 
 
 def _filter(summaries: Sequence[Summary]) -> Sequence[Summary]:
-    videos = [summary.video for summary in summaries]
-    choose = partial(filter_choice, "filter")
+    choose, found = partial(filter_choice, "filter"), facets(library())
     with st.container(horizontal=True, key="filters"):
         words = st.text_input(
             "Name",
@@ -172,20 +172,20 @@ def _filter(summaries: Sequence[Summary]) -> Sequence[Summary]:
             key="filter-name",
             persist_state="session",
         ).casefold()
-        datasets = choose("Dataset", {video.dataset.name for video in videos})
-        terms = {label: _terms(label) for label in {video.label for video in videos}}
-        labels = set(choose("Label", {term for each in terms.values() for term in each}))
-        splits = choose("Split", {TRAIN, TEST} if any(video.split for video in videos) else set())
-        cameras = choose("Camera", {video.scene for video in videos})
-        days = _choose_days({video.start_time[:10] for video in videos if video.start_time})
+        datasets = choose("Dataset", found.dataset_names)
+        labels = set(choose("Label", {term for each in found.labels for term in _terms(each)}))
+        has_splits = any(split for _, split in found.datasets)
+        splits = choose("Split", {TRAIN, TEST} if has_splits else set())
+        cameras = choose("Camera", found.cameras)
+        days = _choose_days(found.days)
     if not (words or datasets or labels or splits or cameras or days):
         return summaries
     return [
         summary
-        for summary, video in zip(summaries, videos, strict=True)
-        if words in video.name.casefold()
+        for summary in summaries
+        if words in (video := summary.video).name.casefold()
         and (not datasets or video.dataset.name in datasets)
-        and (not labels or labels & terms[video.label])
+        and (not labels or labels & _terms(video.label))
         and (not splits or video.split in splits)
         and (not cameras or video.scene in cameras)
         and (not days or str(days[0]) <= (video.start_time or "")[:10] <= str(days[-1]))
@@ -210,6 +210,7 @@ def _choose_days(recorded: set[str]) -> Sequence[date]:
     return days if isinstance(days, tuple) else ()
 
 
+@lru_cache(maxsize=1024)
 def _terms(label: str | None) -> set[str]:
     """The choices of the label filter that find a video with this label."""
     if label in {None, NORMAL}:

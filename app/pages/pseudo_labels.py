@@ -1,6 +1,6 @@
 """Pseudo labels: what will training be told?"""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 import plotly.graph_objects as go
@@ -23,7 +23,7 @@ from lap_core.workspace.snapshot import Snapshot
 from ..charts import GREY, ORANGE, show_chart
 from ..common import workspace
 from ..live_library import ask_for_footage, choose_dataset, library
-from ..moments import cells, show_moment
+from ..moments import Action, Moment, show_moments
 from ..verdicts import Verdicts
 
 _VERDICTS = Verdicts("pseudo")
@@ -57,7 +57,7 @@ def show() -> None:
     marks = labels.marks(workspace())
     chart, figures = st.columns([3, 2], gap="medium")
     with chart:
-        _histogram(labels, threshold)
+        show_chart(_histogram(labels, threshold), key="pseudo-histogram")
     with figures:
         _figures(labels, marks, threshold)
     _either_side(labels, marks, threshold)
@@ -124,7 +124,8 @@ def _choose_threshold(labels: PseudoLabels) -> float:
     )
 
 
-def _histogram(labels: PseudoLabels, threshold: float) -> None:
+@lru_cache(maxsize=8)
+def _histogram(labels: PseudoLabels, threshold: float) -> go.Figure:
     vector = labels.anomaly_vector
     edges = np.histogram_bin_edges(vector, _BINS)
     middles, figure = (edges[:-1] + edges[1:]) / 2, go.Figure()
@@ -142,7 +143,7 @@ def _histogram(labels: PseudoLabels, threshold: float) -> None:
         yaxis={"title": "Moments"},
         shapes=[{"type": "line", "line": {"color": ORANGE, "dash": "dash"}, **line}],
     )
-    show_chart(figure, key="pseudo-histogram")
+    return figure
 
 
 def _figures(labels: PseudoLabels, marks: Array, threshold: float) -> None:
@@ -194,20 +195,18 @@ def _side(rows: list[Row], above: bool) -> None:
     st.subheader("Just above: taken for abnormal" if above else "Just below: taken for normal")
     if not rows:
         st.caption("No more moments lie on this side of the threshold.")
-    for key, row in cells(rows, "above" if above else "below", columns=3, min_width=140):
-        frame = (row.start_frame + row.end_frame) // 2
-        show_moment(key, row.video, frame, row.start_s, note=f"{row.match:.2f} · {row.prompt}")
-        with st.container(horizontal=True, gap="xsmall"):
-            for action, is_abnormal in (("Accept", above), ("Reject", not above)):
-                is_given = row.marked_abnormal == is_abnormal
-                st.button(
-                    f"{action}ed" if is_given else action,
-                    key=f"{action.lower()}-{key}",
-                    type="primary" if is_given else "secondary",
-                    width="stretch",
-                    on_click=_override,
-                    args=(row, is_abnormal),
-                )
+    show_moments("above" if above else "below", [_moment(row, above) for row in rows], columns=3)
+
+
+def _moment(row: Row, above: bool) -> Moment:
+    def action(label: str, is_abnormal: bool) -> Action:
+        do = partial(_override, row, is_abnormal)
+        is_given = row.marked_abnormal == is_abnormal
+        return Action(f"{label}ed", do, "chosen") if is_given else Action(label, do)
+
+    frame, note = (row.start_frame + row.end_frame) // 2, f"{row.match:.2f} · {row.prompt}"
+    actions = [action("Accept", above), action("Reject", not above)]
+    return Moment(row.video, frame, row.start_s, note, actions)
 
 
 def _override(row: Row, is_abnormal: bool) -> None:

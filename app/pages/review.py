@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from lap_core.workflows.library import Summary, ranked_library
+from lap_core.jobs.kinds import Kind
+from lap_core.workflows.library import Summary, ranked_library, scored_content
 from lap_core.workflows.matching import PSI_STREAMS, psi_streams
 from lap_core.workflows.scorers import scoring_inputs
 from lap_core.workspace.derived import fingerprint
@@ -16,7 +17,8 @@ from lap_core.workspace.tables import Video
 from .. import export_menu
 from ..common import library_button, plain, workspace
 from ..first_event import awaits_first_event
-from ..jobs_panel import is_busy
+from ..jobs_panel import is_busy, show_jobs
+from ..skimmed import full_analysis_button, how_skimmed
 from ..viewer import viewer
 
 
@@ -41,11 +43,13 @@ def show() -> None:
     video = ranked[position].video
     psi_stream = _header(ranked, position)
     scoring = scoring_inputs(video.dataset, current_dictionary(workspace()))
-    content = video.content_key, video.captions, video.source, video.scene
+    content = video.content_key, video.source, scored_content(video), video.skimmed
     labels = video.label, video.split, video.events
     models = [(model.id, model.name) for model in list_models(workspace())]
     version = fingerprint(scoring, content, labels, models, psi_stream)
     viewer(video.id, version, psi_stream, _start_s())
+    if video.skimmed:  # its full analysis is drawn as soon as it ends
+        show_jobs([Kind.ADD])
 
 
 def _open(summary: Summary) -> None:
@@ -62,13 +66,14 @@ def _header(ranked: Sequence[Summary], position: int) -> str | None:
         st.selectbox(
             "Video",
             by_id,
-            format_func=lambda n: f"{by_id[n].video.name}  ·  {by_id[n].peak.score:.2f}",
+            format_func=lambda n: by_id[n].title,
             key="review-video",
             on_change=lambda: _open(by_id[st.session_state["review-video"]]),
             label_visibility="collapsed",
             width=280,
         )
         st.container().markdown(_badges(ranked[position].video), wrap=False)
+        full_analysis_button([ranked[position].video])
         psi_stream = _choose_psi(ranked[position].video)
         st.caption(f"{position + 1:,} of {len(ranked):,}", width="content")
         for label, neighbour in (("Previous", position - 1), ("Next", position + 1)):
@@ -104,6 +109,8 @@ def _badges(video: Video) -> str:
     badges = [
         f":gray-badge[:material/{icon}: {plain(fact)}]" for icon, fact in facts.items() if fact
     ]
+    if skimmed := how_skimmed(video):
+        badges.append(f":orange-badge[:material/fast_forward: {skimmed}]")
     if video.damage:
         badges.append(f":orange-badge[:material/warning: {plain(video.damage)}]")
     return " ".join(badges)

@@ -11,10 +11,10 @@ from lap_core.errors import LapError
 from lap_core.media.playback import frames_per_fragment
 from lap_core.semantics.dictionary import UNCATEGORISED
 from lap_core.semantics.events import Event
-from lap_core.timeline import HORIZONS_S, Array, Spans, Timeline
+from lap_core.timeline import HORIZONS_S, Array, Spans
 from lap_core.workflows import watch
 from lap_core.workflows.annotate import gets_pseudo_labels, suggested_labels
-from lap_core.workflows.library import explain, forecast_of, scores_by
+from lap_core.workflows.library import explain, forecast_of, kept_scorer, scores_by
 from lap_core.workspace import Workspace
 from lap_core.workspace.models import list_models
 from lap_core.workspace.sources import source_of
@@ -26,11 +26,16 @@ _NO_MODEL = "Dictionary alone"
 
 
 def review_payload(workspace: Workspace, video: Video, psi_stream: str | None) -> bytes:
-    found = explain(workspace, video, psi_stream)
+    found = explain(workspace, video, psi_stream, kept_scorer(workspace, video.dataset))
     scores = found.scores.timeline
     layers = [each for each in (scores, found.psi, found.motion, found.captions) if each]
     # One set of spans serves every row: it is cut wherever any of them changes.
-    spans = found.clock.cut_at(np.concatenate([each.spans.frames for each in layers]))
+    is_edge = np.zeros(video.frames + 1, bool)
+    for each in layers:
+        is_edge[each.spans.frames] = True
+    edges = np.flatnonzero(is_edge)
+    spans = Spans(edges, found.clock.time_of(edges))
+    steps = scores.spans.index_of(edges[:-1])
     about: Json = {
         "contentKey": video.content_key,
         "startTime": video.start_time,
@@ -38,6 +43,7 @@ def review_payload(workspace: Workspace, video: Video, psi_stream: str | None) -
         "events": [_event(event) for event in found.events],
         "peak": _event(found.scores.peak()),
         "scoredBy": found.scorer.model_name or _NO_MODEL,
+        "skimmed": video.skimmed,
         "notices": found.scorer.notices([video]),
         "horizons": HORIZONS_S if found.scorer.can_foresee(video) else [],
         "rivals": _rivals(workspace, video),
@@ -51,21 +57,20 @@ def review_payload(workspace: Workspace, video: Video, psi_stream: str | None) -
     arrays: dict[str, Array] = {
         **_clock(found.clock),
         "edges": spans.frames.astype(np.int32),
-        "scores": scores.align(spans).values.astype(np.float32),
+        "scores": scores.values[steps].astype(np.float32),
     }
-    if found.motion:
-        arrays["motion"] = _as_bytes(found.motion.align(spans).values)
     if regions := found.scorer.regions(video):
         about["reasons"] = [prompt.text for prompt in found.scores.prompts]
-        steps = scores.spans.index_of(spans.frames[:-1])
         arrays["reasonNumbers"] = found.scores.best_prompt[steps].astype(np.uint8)
         arrays["boxes"] = _as_bytes(np.nan_to_num(regions.values).clip(0, 1))[steps]
+    elif found.motion:  # a part of the prompts' score, which such a model does without
+        arrays["motion"] = _as_bytes(found.motion.align(spans).values)
     if found.psi:
-        psi = Timeline(found.psi.spans, _as_bytes(as_float(found.psi.values)))
-        highest = psi.values.max(axis=0).astype(int)
+        psi = np.ascontiguousarray(_as_bytes(as_float(found.psi.values)).T)
+        highest = psi.max(axis=1).astype(int)
         rows = np.argsort(-highest, kind="stable")[: max(30, _MAX_PSI_CELLS // len(spans))]
         about["prompts"] = [asdict(found.scorer.dictionary.prompts[row]) for row in rows]
-        arrays["psi"] = psi.align(spans).values.T[rows]
+        arrays["psi"] = psi[rows].take(found.psi.spans.index_of(edges[:-1]), axis=1)
     if found.captions:
         about["captions"] = found.captions.values.tolist()
         arrays["captionEdges"] = found.captions.spans.frames.astype(np.int32)

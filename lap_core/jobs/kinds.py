@@ -4,6 +4,7 @@ Jobs name datasets and models by id, so that their results outlast a renaming.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
@@ -16,7 +17,8 @@ from lap_core.wording import counted
 from lap_core.workflows.add import check_name
 from lap_core.workflows.recipes import load_recipe
 from lap_core.workspace import Workspace
-from lap_core.workspace.tables import Dataset, Job, Json, Model
+from lap_core.workspace.sources import source_of
+from lap_core.workspace.tables import Dataset, Job, Json, Model, Video
 
 _SHORT_ADD_BYTES = 50_000_000
 
@@ -48,16 +50,31 @@ class Order(NamedTuple):
 
 
 def queue_add(
-    workspace: Workspace, paths: Sequence[Path], dataset: str, pattern: str | None = None
+    workspace: Workspace,
+    paths: Sequence[Path],
+    dataset: str,
+    pattern: str | None = None,
+    *,
+    skim: bool = False,
 ) -> Job:
     check_name(dataset, "dataset")
     sources = [entry.source for entry in find_videos(paths, pattern).entries]
     sizes = (each.stat().st_size if each and each.is_file() else math.inf for each in sources)
     lane = Lane.SHORT if sum(sizes) < _SHORT_ADD_BYTES else Lane.LONG
     absolute = [str(path.expanduser().absolute()) for path in paths]
-    arguments = {"paths": absolute, "dataset": dataset, "pattern": pattern}
+    arguments = {"paths": absolute, "dataset": dataset, "pattern": pattern, "skim": skim}
     title = f"Adding {counted(len(sources), 'video')} to {dataset}"
     return submit(workspace, Kind.ADD, title, lane, arguments)
+
+
+def queue_full_analysis(workspace: Workspace, videos: Sequence[Video]) -> None:
+    """Adding a skimmed video again completes it, and keeps what was said about it."""
+    sources: dict[str, list[Path]] = defaultdict(list)
+    for video in videos:
+        if video.skimmed:
+            sources[video.dataset.name].append(source_of(workspace.root, video))
+    for dataset, paths in sources.items():
+        queue_add(workspace, paths, dataset)
 
 
 def demo_order(*, real: bool) -> Order:

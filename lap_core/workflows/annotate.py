@@ -1,23 +1,24 @@
 """What an analyst needs beside a video while marking it."""
 
 import threading
+from functools import lru_cache
 
 import numpy as np
 
 from lap_core.datasets.annotation import ABNORMAL, NORMAL, TRAIN, categories
-from lap_core.semantics.dictionary import UNCATEGORISED
+from lap_core.semantics.dictionary import UNCATEGORISED, Dictionary
 from lap_core.semantics.scoring import METHOD_VERSION
 from lap_core.timeline import Timeline
-from lap_core.workflows.library import scored_content
+from lap_core.workflows.library import library_snapshot, scored_content
 from lap_core.workflows.matching import psi_streams
 from lap_core.workflows.pseudo_labels import pseudo_labels
 from lap_core.workspace import Workspace
 from lap_core.workspace.derived import fingerprint, recall, remember
 from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.marks import labels_in_use
+from lap_core.workspace.snapshot import Snapshot
 from lap_core.workspace.tables import Json, Video
 from lap_core.workspace.timelines import Timelines
-from lap_core.workspace.videos import list_videos
 
 FrameRanges = list[list[int]]
 
@@ -48,21 +49,30 @@ def pseudo_labelled_frames(workspace: Workspace, video: Video) -> FrameRanges:
 
     That takes every training video to find, so all their labels are kept. No mark changes them.
     """
-    dictionary, dataset = current_dictionary(workspace), video.dataset
-    training = [each for each in list_videos(workspace, dataset.name) if each.split == TRAIN]
-    taught = [(each.id, each.label == NORMAL, scored_content(each)) for each in training]
-    inputs = fingerprint(METHOD_VERSION, dictionary.version, dataset.sentence_encoder, taught)
-    subject = f"pseudo-labelled-frames/{dataset.id}"
+    snapshot, dictionary = library_snapshot(workspace), current_dictionary(workspace)
     with _COMPUTING:
-        by_video: Json | None = recall(workspace, {subject: inputs}).get(subject)
-        if by_video is None:
-            by_video = {}
-            if found := pseudo_labels(workspace, training, dictionary):
-                for each in found.videos:
-                    labels = found.of_video(each.id, found.dynamic_threshold)
-                    by_video[str(each.id)] = _ranges(labels) if labels else []
-            remember(workspace, {subject: (inputs, by_video)})
+        by_video = _labelled_frames(workspace, snapshot, video.dataset_id, dictionary)
     return list(by_video.get(str(video.id), []))
+
+
+@lru_cache(maxsize=4)
+def _labelled_frames(
+    workspace: Workspace, snapshot: Snapshot, dataset_id: int, dictionary: Dictionary
+) -> Json:
+    training = [v for v in snapshot.videos if v.dataset_id == dataset_id and v.split == TRAIN]
+    taught = [(each.id, each.label == NORMAL, scored_content(each)) for each in training]
+    encoders = [each.dataset.sentence_encoder for each in training[:1]]
+    inputs = fingerprint(METHOD_VERSION, dictionary.version, encoders, taught)
+    subject = f"pseudo-labelled-frames/{dataset_id}"
+    by_video: Json | None = recall(workspace, {subject: inputs}).get(subject)
+    if by_video is None:
+        by_video = {}
+        if found := pseudo_labels(workspace, training, dictionary):
+            for each in found.videos:
+                labels = found.of_video(each.id, found.dynamic_threshold)
+                by_video[str(each.id)] = _ranges(labels) if labels else []
+        remember(workspace, {subject: (inputs, by_video)})
+    return by_video
 
 
 def _ranges(timeline: Timeline) -> FrameRanges:

@@ -7,11 +7,13 @@ from datetime import date, datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
 
+import numpy as np
+
 from lap_core.datasets.annotation import ABNORMAL, NORMAL, TEST, TRAIN, Mark
 from lap_core.encoders.vectors import unit
 from lap_core.semantics.dictionary import UNCATEGORISED, Dictionary
 from lap_core.semantics.events import Event, Scores, stretches_above
-from lap_core.timeline import Array
+from lap_core.timeline import Array, Timeline
 from lap_core.workflows.library import scorer_in_use
 from lap_core.workspace import Workspace
 from lap_core.workspace.dictionaries import current_dictionary
@@ -20,6 +22,7 @@ from lap_core.workspace.tables import Video
 from lap_core.workspace.timelines import Timelines
 
 _ALIKE_COSINE = 0.9  # on real footage, 99 in 100 pairs from different cameras stay below 0.88
+_SAME_PLACE = 0.5
 
 
 class State(StrEnum):
@@ -33,6 +36,7 @@ class ScoredVideo:
     video: Video
     scores: Scores
     threshold: float  # of its dataset's calibration or model
+    regions: Timeline | None = None  # where in the picture, if the model can say
 
     @cached_property
     def peak(self) -> float:
@@ -45,6 +49,7 @@ class LibraryEvent:
     event: Event
     peak_s: float
     doubt: float  # how much of it the model is unsure about
+    box: tuple[float, ...] | None = None  # left, top, right and bottom at its peak, from 0 to 1
 
     @property
     def state(self) -> State:
@@ -102,7 +107,10 @@ def score_library(
         scorer = scorer_in_use(workspace, dataset, dictionary)
         members = [v for v in videos if v.dataset_id == dataset.id and scorer.can_score(v)]
         scorer.prepare(members)
-        scored += [ScoredVideo(video, scorer.score(video), scorer.threshold) for video in members]
+        scored += [
+            ScoredVideo(video, scorer.score(video), scorer.threshold, scorer.regions(video))
+            for video in members
+        ]
     return scored
 
 
@@ -116,8 +124,10 @@ def library_events(
         for event in each.scores.events(level):
             first, end = timeline.spans.frames.searchsorted([event.start_frame, event.end_frame])
             scores = timeline.values[first:end]
-            peak_s = float(timeline.spans.seconds[first + scores.argmax()])
-            found.append(LibraryEvent(each.video, event, peak_s, float(4 * scores @ (1 - scores))))
+            peak, doubt = first + scores.argmax(), float(4 * scores @ (1 - scores))
+            peak_s = float(timeline.spans.seconds[peak])
+            box = tuple(each.regions.values[peak].tolist()) if each.regions else None
+            found.append(LibraryEvent(each.video, event, peak_s, doubt, box))
     return sorted(
         found, key=lambda each: (-each.event.score, each.video.id, each.event.start_frame)
     )
@@ -150,7 +160,11 @@ def most_instructive_first(events: Sequence[LibraryEvent]) -> list[LibraryEvent]
 def look_alikes(
     workspace: Workspace, event: LibraryEvent, among: Sequence[LibraryEvent]
 ) -> list[LibraryEvent]:
-    """The open events of the same camera and prompt whose peak looks nearly the same."""
+    """The open events of the same camera and prompt whose peak looks nearly the same.
+
+    A model of normal footage has few reasons, and a fixed camera's pictures all look alike, so its
+    events must also be in the same place.
+    """
     if _look_stream(event.video) is None:
         return []
     prompt, view = event.event.prompt, _view(event.video)
@@ -161,6 +175,7 @@ def look_alikes(
         and each is not event
         and _view(each.video) == view
         and each.state == State.OPEN
+        and (not (event.box and each.box) or _overlap(event.box, each.box) > _SAME_PLACE)
     ]
     look = _look(workspace, event)
     return [each for each in others if _look(workspace, each) @ look > _ALIKE_COSINE]
@@ -185,6 +200,13 @@ def _reaching(
     """The videos that have an event, each with the threshold that applies to it."""
     levels = ((each, each.threshold if threshold is None else threshold) for each in scored)
     return [(each, level) for each, level in levels if each.peak > level]
+
+
+def _overlap(one: Sequence[float], other: Sequence[float]) -> float:
+    """Intersection over union; NaN if either box is."""
+    boxes = np.array([one, other])
+    shared = (boxes[:, 2:].min(axis=0) - boxes[:, :2].max(axis=0)).clip(0).prod()
+    return float(shared / ((boxes[:, 2:] - boxes[:, :2]).prod(axis=1).sum() - shared))
 
 
 def _view(video: Video) -> object:

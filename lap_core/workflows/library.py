@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from lap_core.workspace.models import find_model
 from lap_core.workspace.snapshot import Snapshot, Snapshots
 from lap_core.workspace.tables import Dataset, Json, Video
 from lap_core.workspace.timelines import Timelines
-from lap_core.workspace.videos import list_videos
+from lap_core.workspace.videos import get_dataset, list_videos
 
 _SPARKLINE_POINTS = 48
 
@@ -36,6 +36,10 @@ class Summary:
     peak: Event  # the highest event, or the highest span of a video without events
     event_count: int
     sparkline: list[float]  # empty if it cannot be scored; `peak.prompt` then says why
+
+    @cached_property
+    def title(self) -> str:
+        return f"{self.video.name}  ·  {self.peak.score:.2f}"
 
 
 @dataclass(frozen=True)
@@ -96,9 +100,11 @@ def _ranked(workspace: Workspace, snapshot: Snapshot, _dictionary_version: str) 
     return rank(workspace, snapshot.videos)
 
 
-def explain(workspace: Workspace, video: Video, psi_stream: str | None = None) -> Explanation:
+def explain(
+    workspace: Workspace, video: Video, psi_stream: str | None = None, scorer: Scorer | None = None
+) -> Explanation:
     """Ψ is computed here and never stored. It may come from another stream than the score."""
-    scorer = scorer_in_use(workspace, video.dataset, current_dictionary(workspace))
+    scorer = scorer or scorer_in_use(workspace, video.dataset, current_dictionary(workspace))
     scorer.prepare([video], with_captions=psi_stream == "text")
     scores, timelines = scorer.score(video), Timelines(workspace.root, video)
     stream = psi_stream if psi_stream in psi_streams(video) else scorer.psi_stream(video)
@@ -139,6 +145,20 @@ def scorer_in_use(
 ) -> Scorer:
     model = find_model(workspace, dataset.model_id) if dataset.model_id else None
     return open_scorer(workspace, dataset, dictionary, model, progress=progress)
+
+
+def kept_scorer(workspace: Workspace, dataset: Dataset) -> Scorer:
+    """`scorer_in_use`, for a process that explains one video after another."""
+    name = find_model(workspace, dataset.model_id).name if dataset.model_id else None
+    snapshot, dictionary = library_snapshot(workspace), current_dictionary(workspace)
+    return _kept_scorer(workspace, dataset.id, dictionary, (snapshot, name))
+
+
+@lru_cache(maxsize=4)
+def _kept_scorer(
+    workspace: Workspace, dataset_id: int, dictionary: Dictionary, _version: object
+) -> Scorer:
+    return scorer_in_use(workspace, get_dataset(workspace, dataset_id), dictionary)
 
 
 def use_dictionary(

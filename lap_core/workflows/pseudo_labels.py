@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Row:
     marked_abnormal: bool | None  # None without a mark
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class PseudoLabels:
     """Each array has an entry per row of the videos, one video after another."""
 
@@ -60,11 +60,12 @@ class PseudoLabels:
 
     def marks(self, workspace: Workspace) -> Array:
         """Per row: 1 where an analyst confirmed, 0 where she dismissed, and NaN elsewhere."""
-        parts = [
-            marks_on(Timelines(workspace.root, video).marks(), vector.spans)
-            for video, vector in zip(self.videos, self.vectors, strict=True)
-        ]
-        return np.concatenate(parts)
+        marks = np.full(len(self.anomaly_vector), np.nan)
+        for video, vector, first in zip(self.videos, self.vectors, self._first_rows, strict=False):
+            if video.marks or video.reviewed:
+                own = Timelines(workspace.root, video).marks()
+                marks[first : first + len(vector)] = marks_on(own, vector.spans)
+        return marks
 
     def agreement(self, marks: Array, threshold: float) -> tuple[float | None, float | None]:
         """Precision and recall on the rows that have a mark."""
@@ -86,19 +87,7 @@ class PseudoLabels:
 
         A video's rows resemble each other, so each video shows one before any shows a second.
         """
-        fits = (self.anomaly_vector > threshold) == above
-        if prompt is not None:
-            fits &= self.best_prompt == self.dictionary.texts.index(prompt)
-        rows = np.flatnonzero(fits)
-        distances = np.abs(self.anomaly_vector[rows] - threshold)
-        close = distances.argpartition(min(_CANDIDATES, len(rows) - 1))[:_CANDIDATES]
-        rows = rows[close[distances[close].argsort(kind="stable")]]
-        seen: Counter[int] = Counter()
-        turns = []
-        for owner in self._owners(rows).tolist():
-            turns.append(seen[owner])
-            seen[owner] += 1
-        return [self._row(row, marks) for row in rows[np.argsort(turns, kind="stable")[:limit]]]
+        return [self._row(row, marks) for row in _in_turns(self, threshold, above, prompt)[:limit]]
 
     def of_video(self, video_id: int, threshold: float) -> Timeline | None:
         """True where the label is 'abnormal'. None for a video that gets no pseudo labels."""
@@ -110,11 +99,12 @@ class PseudoLabels:
     def _first_rows(self) -> Array:
         return np.cumsum([0, *map(len, self.vectors)])
 
-    def _owners(self, rows: Array | int) -> Array:
+    def owners(self, rows: Array | int) -> Array:
+        """The place in `videos` of each row's video."""
         return np.asarray(self._first_rows.searchsorted(rows, side="right") - 1)
 
     def _row(self, row: int, marks: Array) -> Row:
-        owner = int(self._owners(row))
+        owner = int(self.owners(row))
         spans, place = self.vectors[owner].spans, row - self._first_rows[owner]
         return Row(
             video=self.videos[owner],
@@ -125,6 +115,23 @@ class PseudoLabels:
             prompt=self.dictionary.texts[self.best_prompt[row]],
             marked_abnormal=None if np.isnan(marks[row]) else bool(marks[row]),
         )
+
+
+@lru_cache(maxsize=8)  # no mark changes it, and a page asks after each
+def _in_turns(labels: PseudoLabels, threshold: float, above: bool, prompt: str | None) -> Array:
+    fits = (labels.anomaly_vector > threshold) == above
+    if prompt is not None:
+        fits &= labels.best_prompt == labels.dictionary.texts.index(prompt)
+    rows = np.flatnonzero(fits)
+    distances = np.abs(labels.anomaly_vector[rows] - threshold)
+    close = distances.argpartition(min(_CANDIDATES, len(rows) - 1))[:_CANDIDATES]
+    rows = rows[close[distances[close].argsort(kind="stable")]]
+    seen: Counter[int] = Counter()
+    turns = []
+    for owner in labels.owners(rows).tolist():
+        turns.append(seen[owner])
+        seen[owner] += 1
+    return np.asarray(rows[np.argsort(turns, kind="stable")])
 
 
 def pseudo_labels(

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+from dataclasses import replace
 
 import av
 import numpy as np
@@ -12,6 +13,7 @@ from playwright.sync_api import expect
 
 import lap_core
 from lap_core.media.encode import write_video
+from lap_core.workflows.events import library_events, look_alikes, score_library
 from lap_core.workflows.library import forecast_of, scorer_in_use
 from lap_core.workflows.models import use_model
 from lap_core.workspace.dictionaries import current_dictionary
@@ -188,3 +190,11 @@ def test_a_camera_that_the_model_never_saw_gets_a_notice(in_use, page, server, w
     wait_for(lambda: all(video.scene == "east" for video in lap_core.list_videos(workspace)))
     Viewer.open(page, server, in_use["upright"])
     expect(page.locator(".scorer-notice")).to_be_hidden()
+
+
+def test_look_alikes_of_a_normal_only_model_share_their_place(workspace, in_use):
+    events = library_events(score_library(workspace, list(in_use.values())))
+    event, twin = (next(e for e in events if e.video.name == n) for n in ("upright", "sideways"))
+    here = replace(twin, event=event.event, box=event.box)
+    elsewhere = replace(here, box=tuple(edge + 0.3 for edge in event.box))
+    assert look_alikes(workspace, event, [here, elsewhere]) == [here]

@@ -74,7 +74,7 @@ def test_from_the_top_event_to_a_better_model_and_its_export(page, server, demo)
     assert max(new_scores) > max(scores)
 
     visit(page, "Pseudo labels")
-    page.locator(".st-key-reject-above-0 button").click()
+    page.locator(".st-key-above").get_by_role("button", name="Reject").first.click()
     wait_for(lambda: marked(demo).count("normal") == 2)
 
     visit(page, "Train")

@@ -79,12 +79,12 @@ def test_keys_judge_events_and_a_search_becomes_a_prompt(site, page, server, wor
     current = page.locator(".st-key-current-event")
     expect(current).to_contain_text("**b** <img src=x")
     wait_until_idle(page)
-    first = current.text_content()
+    first = current.aria_snapshot()
 
     def press(key):
-        before = current.text_content()
+        before = current.aria_snapshot()
         page.keyboard.press(key)
-        expect(current).not_to_have_text(before)
+        wait_for(lambda: current.aria_snapshot() != before)
         wait_until_idle(page)
 
     for key, labels in [("x", ["normal"]), ("s", ["normal"]), ("y", ["Fire", "normal"])]:
@@ -92,7 +92,7 @@ def test_keys_judge_events_and_a_search_becomes_a_prompt(site, page, server, wor
         assert marked(workspace) == labels
     press("u")
     press("u")
-    assert (current.text_content(), marked(workspace)) == (first, [])
+    assert (current.aria_snapshot(), marked(workspace)) == (first, [])
 
     page.keyboard.press("m")
     expect(page.get_by_text("Moments like")).to_be_visible()
@@ -108,7 +108,7 @@ def test_keys_judge_events_and_a_search_becomes_a_prompt(site, page, server, wor
     click(page, "Make it a prompt")
     expect(page.get_by_text("is a prompt")).to_be_visible()
     assert (current_dictionary(workspace).texts, marked(workspace)) == ([MARKUP, FALL], [])
-    page.locator(".st-key-moment-hits-0").click(position={"x": 20, "y": 20})
+    page.locator(".st-key-hits li").first.click(position={"x": 20, "y": 20})
     page.wait_for_url("**/review?video=*")
 
 
@@ -138,7 +138,7 @@ def test_a_pseudo_label_is_rejected_and_that_is_undone(site, page, server, works
     page.goto(server.url())
     visit(page, "Pseudo labels")
     expect_only_text(page)
-    reject = page.locator(".st-key-reject-above-0 button")
+    reject = page.locator(".st-key-above").get_by_role("button", name="Reject").first
     reject.click()
     expect(reject).to_have_text("Rejected")
     assert marked(workspace) == ["normal"]

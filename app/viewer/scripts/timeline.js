@@ -9,7 +9,7 @@ const MIN_VISIBLE_FRAMES = 12;
 export class Timeline {
   #drag = null;
   #frame = 0;
-  #scheduled = false;
+  #stale = new Set();
   tracks = [];
 
   /** `onHover` gets the pointer event, its frame and its track; or nothing when the pointer leaves. */
@@ -23,11 +23,17 @@ export class Timeline {
     this.canvas.addEventListener("pointercancel", () => (this.#drag?.gesture?.cancel(), (this.#drag = null)));
     this.canvas.addEventListener("pointerleave", () => onHover());
     this.canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
-    new ResizeObserver(() => this.redraw()).observe(element);
+    new ResizeObserver(() => (this.#measure(), this.redraw())).observe(element);
+    this.#measure();
   }
 
-  get gutter() { return Math.round(clamp(this.element.clientWidth * 0.25, 150, 280)); }
-  get width() { return Math.max(1, this.element.clientWidth - this.gutter); }
+  /** Only when it changes, since asking the browser for a size is too slow to do for each point. */
+  #measure() {
+    const { clientWidth } = this.element;
+    this.gutter = Math.round(clamp(clientWidth * 0.25, 150, 280));
+    this.width = Math.max(1, clientWidth - this.gutter);
+  }
+
   #x(seconds) { return ((seconds - this.start) / this.length) * this.width; }
   #timeAt(event) { return this.start + ((event.offsetX - this.gutter) / this.width) * this.length; }
   #frameAt(event) { return this.review.frameAt(this.#timeAt(event)); }
@@ -62,13 +68,21 @@ export class Timeline {
     this.#placePlayhead();
   }
 
-  redraw() {
-    if (this.#scheduled || !this.review) return;
-    this.#scheduled = true;
-    requestAnimationFrame(() => {
-      this.#scheduled = false;
-      if (this.element.isConnected) this.#draw();
-    });
+  /** All tracks, or only one whose size has not changed. */
+  redraw(track = null) {
+    if (!this.review) return;
+    if (!this.#stale.size) requestAnimationFrame(() => this.#drawStale());
+    this.#stale.add(track);
+  }
+
+  #drawStale() {
+    const stale = this.#stale;
+    this.#stale = new Set();
+    if (!this.element.isConnected) return;
+    if (stale.has(null)) return this.#draw();
+    const context = this.canvas.getContext("2d");
+    const view = this.#view(context);
+    for (const track of this.tracks.filter((each) => stale.has(each))) this.#drawTrack(context, view, track);
   }
 
   #setView(start, length) {
@@ -98,18 +112,23 @@ export class Timeline {
       context.font = `${track.isMinor ? 400 : 600} 13px ${view.font}`;
       context.fillStyle = track.isMinor ? view.colours.ink : view.colours.faint;
       if (!track.heading) context.fillText(shortened(context, track.label, gutter - 10), 0, top + track.height / 2);
-      context.save();
-      context.font = `12px ${view.font}`;
-      context.translate(gutter, top);
-      context.beginPath();
-      context.rect(0, 0, width, track.height);
-      context.clip();
-      track.draw(context, view);
-      context.restore();
+      this.#drawTrack(context, view, track);
       top += track.height + (track.gap ?? 0);
     }
     this.#placePlayhead();
     this.onDrawn();
+  }
+
+  #drawTrack(context, view, track) {
+    context.save();
+    context.font = `12px ${view.font}`;
+    context.translate(this.gutter, track.top);
+    context.beginPath();
+    context.rect(0, 0, view.width, track.height);
+    context.clip();
+    context.clearRect(0, 0, view.width, track.height);
+    track.draw(context, view);
+    context.restore();
   }
 
   #view(context) {
@@ -136,16 +155,7 @@ export class Timeline {
         context.fillRect(left, 0, Math.max(2, x(review.seconds[end]) - left), height);
       },
       // Each pixel keeps its highest value, so that a brief peak survives in a long video.
-      columnPeaks(values, edges) {
-        const spans = edges ? spansIn(edges) : usualSpans;
-        const peaks = new values.constructor(width);
-        for (let column = 0; column < width; column++) {
-          for (let span = spans[column]; span <= spans[column + 1]; span++) {
-            if (values[span] > peaks[column]) peaks[column] = values[span];
-          }
-        }
-        return peaks;
-      },
+      columnPeaks: (values, edges = review.edges) => peaksOf(values, edges === review.edges ? usualSpans : spansIn(edges)),
     };
   }
 
@@ -197,6 +207,16 @@ export class Timeline {
     else return; // an ordinary wheel scrolls the page
     event.preventDefault();
   }
+}
+
+function peaksOf(values, spans) {
+  const peaks = new values.constructor(spans.length - 1);
+  for (let column = 0; column < peaks.length; column++) {
+    let peak = 0;
+    for (let span = spans[column], last = spans[column + 1]; span <= last; span++) if (values[span] > peak) peak = values[span];
+    peaks[column] = peak;
+  }
+  return peaks;
 }
 
 function shortened(context, text, width) {

@@ -70,6 +70,7 @@ export function scoreTrack(review, comparison) {
     },
     draw(context, view) {
       drawScores(context, view, this.height, review, review.threshold);
+      hatch(context, view, review.skimmed, this.height, 0.3);
       context.fillStyle = ALARM;
       for (const event of review.events) view.fillFrames(event.start_frame, event.end_frame, 3);
       context.strokeStyle = view.colours.ink;
@@ -121,6 +122,28 @@ function drawScores(context, view, height, timeline, threshold) {
   context.stroke(curve);
   context.fillStyle = view.colours.faint;
   for (let x = 0; x < view.width; x += 8) context.fillRect(x, level, 4, 1);
+}
+
+export function skimTrack(ranges) {
+  const describe = (holds) => (holds ? "Only skimmed: a brief event can be missing here" : "Analysed in full");
+  const band = bandTrack("Only skimmed (hatched)", ranges, "transparent", describe);
+  return {
+    ...band,
+    draw(context, view) {
+      band.draw(context, view);
+      hatch(context, view, ranges, band.height, 1);
+    },
+  };
+}
+
+function hatch(context, view, ranges, height, opacity) {
+  if (!ranges.length) return;
+  const tile = new OffscreenCanvas(8, 8).getContext("2d");
+  tile.fillStyle = view.colours.faint;
+  for (let x = 0; x < 8; x++) tile.fillRect(x, 7 - x, 1.3, 1);
+  Object.assign(context, { fillStyle: context.createPattern(tile.canvas, "repeat"), globalAlpha: opacity });
+  for (const [start, end] of ranges) view.fillFrames(start, end, height);
+  context.globalAlpha = 1;
 }
 
 export function truthTrack(truth) {
@@ -188,7 +211,7 @@ function heatTrack(review, label, description, values) {
       const ramp = heatRamp(view.colours.scheme);
       const peaks = view.columnPeaks(values);
       const pixels = new ImageData(peaks.length, 1);
-      peaks.forEach((value, x) => pixels.data.set(ramp[value], 4 * x));
+      for (let byte = 0; byte < pixels.data.length; byte++) pixels.data[byte] = ramp[peaks[byte >> 2]][byte & 3];
       const strip = new OffscreenCanvas(peaks.length, 1);
       strip.getContext("2d").putImageData(pixels, 0, 0);
       context.imageSmoothingEnabled = false;

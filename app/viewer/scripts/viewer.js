@@ -115,7 +115,7 @@ class Viewer {
   #showMarks() {
     if (!this.review) return;
     this.panel.showVerdicts(this.marks);
-    if (JSON.stringify(this.#truth) === JSON.stringify(this.marks.truth)) this.timeline.redraw();
+    if (JSON.stringify(this.#truth) === JSON.stringify(this.marks.truth)) this.timeline.redraw(this.marksRow);
     else this.#layOut(true);
   }
 
@@ -125,14 +125,16 @@ class Viewer {
     const available = Math.min(review.prompts.length, MAX_ROWS);
     const rows = this.#showsAllRows ? available : Math.min(available, FIRST_ROWS);
     this.filmstrip = tracks.filmstripTrack(review, this.pictures);
+    this.marksRow = marksTrack(review, this.marks, this.annotator);
     this.timeline.show(
       review,
       [
         tracks.axisTrack(review),
         ...(review.sheet ? [this.filmstrip] : []),
         tracks.scoreTrack(review, this.comparison),
+        ...(review.skimmed.length ? [tracks.skimTrack(review.skimmed)] : []),
         ...(review.horizons.length ? [tracks.forecastTrack(review, this.forecast)] : []),
-        marksTrack(review, this.marks, this.annotator),
+        this.marksRow,
         ...(this.#truth ? [tracks.truthTrack(this.#truth)] : []),
         ...(review.pseudoLabels ? [tracks.pseudoLabelTrack(review.pseudoLabels)] : []),
         ...(review.motion ? [tracks.motionTrack(review)] : []),
