@@ -71,11 +71,18 @@ def processes_of(node):
     return found
 
 
-def end(node):
-    """By process id: `ray stop` would end everybody's Ray."""
+def ask(node, question):
+    """Each process with its answer, but for those that end meanwhile."""
     import psutil
 
+    answers = {}
     for process in processes_of(node):
         with suppress(psutil.NoSuchProcess):
-            process.kill()
+            answers[process] = question(process)
+    return answers
+
+
+def end(node):
+    """By process id: `ray stop` would end everybody's Ray."""
+    ask(node, lambda process: process.kill())
     node.kill_all_processes(check_alive=False, wait=True)

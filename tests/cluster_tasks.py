@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from pathlib import Path
 
 from lap_core.errors import UnreadableVideoError
 
@@ -24,6 +25,14 @@ def die_if(is_fatal, root, progress):
         os.kill(os.getpid(), signal.SIGKILL)
     time.sleep(0.3)
     return os.getpid()
+
+
+def die_once(note, root, progress):
+    """The folder of each try."""
+    if not note.exists():
+        note.write_text(str(root))
+        die_if(True, root, progress)
+    return Path(note.read_text()), root
 
 
 def go_on(started, root, progress):

@@ -1,8 +1,8 @@
 import json
 import os
 import shutil
-import signal
 import sys
+import threading
 import time
 from dataclasses import replace
 from functools import partial
@@ -16,11 +16,11 @@ from lap_core.encoders.checkpoints import locate
 from lap_core.errors import CancelledError, UnreadableVideoError
 from lap_core.jobs import kinds, work
 from lap_core.jobs.queue import Lane
-from lap_core.progress import SILENT
+from lap_core.progress import SILENT, Progress
 from lap_core.workflows.executors import Task, connection, open_executor, parcels
 from tests import cluster_tasks as tasks
 from tests import tiny_models
-from tests.cluster import end, free_port, processes_of, two_nodes
+from tests.cluster import ask, end, free_port, processes_of, two_nodes
 from tests.footage import clip
 from tests.generated import QUICK, write_dataset, write_footage
 from tests.support import Recorder, serve
@@ -62,7 +62,8 @@ def records(workspace):
 
 
 def workers_of(node):
-    return [each for each in processes_of(node) if "ray::Worker" in " ".join(each.cmdline())]
+    titles = ask(node, lambda process: " ".join(process.cmdline()))
+    return [process for process, title in titles.items() if "ray::Worker" in title]
 
 
 def test_files_arrive_and_a_bad_video_stops_no_other(address, tmp_path):
@@ -107,6 +108,9 @@ def test_a_large_file_travels_in_pieces(tmp_path, monkeypatch):
 @pytest.mark.parametrize("command", ["add x", "import tad x", "caption", "experiment main", "ui"])
 def test_an_address_where_nothing_answers(workspace, cli, tmp_path, command):
     add(workspace, [write_dataset(tmp_path / "d")], "d")
+    (tmp_path / "d/TAD_train.txt").write_text("abnormal/01_Accident_001.mp4\n")
+    (tmp_path / "d/TAD_test.txt").write_text("normal/Normal_001.mp4 10 0 -1 -1\n")
+    clip(tmp_path / "d/Normal_001.mp4")
     words = [tmp_path / "d" if word == "x" else word for word in command.split()]
     dataset = ["--dataset", "d"] * (command != "ui")
     done = cli(*words, *dataset, "--cluster", address := f"127.0.0.1:{free_port()}")
@@ -134,6 +138,19 @@ def test_long_jobs_go_to_the_cluster_and_short_ones_stay(workspace, tmp_path, mo
     for each in (job, *(order.place(workspace) for order in orders)):
         with pytest.raises(LapError, match="No cluster answers"):
             work.run_job(workspace, each, SILENT)
+
+
+def test_the_first_error_is_the_one_raised_and_no_task_starts_after_it(tmp_path):
+    started = []
+
+    def fail(root, progress):
+        started.append(root)
+        raise LapError("The disk is full.")
+
+    with pytest.raises(LapError, match="The disk is full"):
+        run(None, tmp_path, [Task(str(n), fail, 1) for n in range(50)])
+
+    assert len(started) <= 2
 
 
 @slow
@@ -171,9 +188,10 @@ def test_adding_and_captioning_give_a_local_runs_files(workspace, cluster, tmp_p
 @slow
 def test_an_experiment_gives_a_local_runs_tables(workspace, cluster, tmp_path):
     folder, tables = write_dataset(tmp_path / "d"), []
+    barely_trained = QUICK | {"learning_rate": 1e-6}  # so that each seed has a figure of its own
     for each, address in ((Workspace(tmp_path / "spread"), cluster), (workspace, None)):
         add(each, [folder], "d")
-        options = {"recipe": "paper", "settings": QUICK, "seeds": 3, "cluster": address}
+        options = {"recipe": "paper", "settings": barely_trained, "seeds": 3, "cluster": address}
         tables.append(experiment(each, "main", ["d"], **options).tables)
 
     assert tables[0] == tables[1]
@@ -181,27 +199,30 @@ def test_an_experiment_gives_a_local_runs_tables(workspace, cluster, tmp_path):
 
 
 @slow
-def test_killing_a_worker_loses_no_video(workspace, nodes, tmp_path):
+def test_killing_a_worker_loses_no_video(workspace, nodes, tmp_path, capsys):
     footage = [clip(tmp_path / f"{n}.mp4", 10 * n, 400) for n in range(8)]
 
-    class Killing(Recorder):
-        def __init__(self):
-            super().__init__()
-            self.killed, self.messages = [], []
-            self.log = self.messages.append
+    messages, first = [], threading.Lock()
+
+    class Killing(Progress):
+        is_analysing = False
+
+        def begin(self, stage, total=None):
+            self.is_analysing = "Analysing" in stage
 
         def advance(self, amount=1):
-            if amount and "Analysing" in self.stages[-1][0] and not self.killed:
-                self.killed += [each.pid for node in nodes[1] for each in workers_of(node)]
-                for pid in self.killed:
-                    os.kill(pid, signal.SIGKILL)
+            if amount and self.is_analysing and first.acquire(blocking=False):
+                for worker in [each for node in nodes[1] for each in workers_of(node)]:
+                    worker.kill()
 
-    report = add(
-        workspace, footage, "d", compute=EXACT, cluster=nodes[0], progress=(k := Killing())
-    )
+        def log(self, message):
+            messages.append(message)
+
+    report = add(workspace, footage, "d", compute=EXACT, cluster=nodes[0], progress=Killing())
     add(local := Workspace(tmp_path / "local"), footage, "d", compute=EXACT)
 
-    assert any("died while it had" in message for message in k.messages)
+    assert any("died while it had" in message for message in messages)
+    assert "raylet" not in capsys.readouterr().out
     assert (len(report.videos), report.problems) == (8, [])
     assert arrays(workspace) == arrays(local)
 
@@ -212,6 +233,16 @@ def test_a_task_that_kills_its_worker_is_left_out_alone(cluster, tmp_path):
 
     assert "b was left out: its worker died 3 times" in str(found.pop("b"))
     assert [type(pid) for pid in found.values()] == [int] * 3
+
+
+@slow
+def test_a_dead_workers_files_are_removed(cluster, tmp_path):
+    (tmp_path / "private").write_text("")
+    work = partial(tasks.die_once, tmp_path / "note")
+    earlier, later = run(cluster, tmp_path, [Task("a", work, 1, ["private"])])["a"]
+
+    assert earlier != later
+    assert not earlier.exists()
 
 
 @slow
@@ -245,9 +276,8 @@ def test_one_process_joins_one_cluster(cluster, tmp_path):
 
 @slow
 def test_the_cluster_uses_loopback_only(nodes):
-    sockets = [
-        s for node in nodes[1] for each in processes_of(node) for s in each.net_connections()
-    ]
+    by_process = (ask(node, lambda process: process.net_connections()) for node in nodes[1])
+    sockets = [s for node in by_process for each in node.values() for s in each]
     ends = {each.ip.removeprefix("::ffff:") for s in sockets for each in (s.laddr, s.raddr) if each}
 
     assert ends

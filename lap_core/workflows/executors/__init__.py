@@ -1,7 +1,8 @@
 """Where a workflow's tasks run: on this machine, or on a Ray cluster."""
 
+import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, redirect_stdout
 
 from lap_core.encoders.compute import Compute
 from lap_core.workflows.executors.connection import connect
@@ -20,5 +21,6 @@ def open_executor(cluster: str | None, compute: Compute | None = None) -> Iterat
     connect(cluster)
     from lap_core.workflows.executors.cluster import Cluster
 
-    with closing(Cluster(compute or Compute())) as executor:
+    # Ray prints a worker's death on standard output, where it would spoil a command's JSON.
+    with redirect_stdout(sys.stderr), closing(Cluster(compute or Compute())) as executor:
         yield executor

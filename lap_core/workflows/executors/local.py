@@ -28,10 +28,20 @@ class _Local:
         if at_once == 1:  # in the caller's thread, where Ctrl+C takes effect at once
             yield from map(perform, tasks)
             return
+        has_failed = threading.Event()
+
+        def unless_failed(task: Task[T]) -> Finished[T] | None:
+            """A thread takes its next task before the caller has seen the error of its last."""
+            try:
+                return None if has_failed.is_set() else perform(task)
+            except BaseException:
+                has_failed.set()
+                raise
+
         pool = ThreadPoolExecutor(at_once, "task")
         try:
-            for future in as_completed([pool.submit(perform, task) for task in tasks]):
-                yield future.result()
+            futures = [pool.submit(unless_failed, task) for task in tasks]
+            yield from filter(None, (future.result() for future in as_completed(futures)))
         finally:
             stopped.set()
             pool.shutdown(cancel_futures=True)

@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -44,12 +45,13 @@ class _Life:
 class RemoteWorker:
     def __init__(self, node: Mapping[str, Any], resources: Mapping[str, float]) -> None:
         self.name = f"{node['NodeManagerHostname']} ({node['NodeManagerAddress']})"
-        self._actor_class = ray.remote(Worker).options(
+        actor_class = ray.remote(Worker).options(
             **resources,
             max_concurrency=_CALLS_AT_ONCE,
             scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=False),
         )
-        self._life = _Life(self._actor_class.remote())
+        self._start = partial(actor_class.remote, uuid.uuid4().hex)
+        self._life = _Life(self._start())
         self._replacing, self._retrying = threading.Lock(), threading.Lock()
 
     def prepare(self, prepare: Preparation, progress: Progress) -> int:
@@ -108,7 +110,7 @@ class RemoteWorker:
         with self._replacing:
             if self._life is dead:
                 self.kill()  # one that is only out of reach still holds its GPU
-                self._life = _Life(self._actor_class.remote())
+                self._life = _Life(self._start())
 
     def _attempt(self, life: _Life, root: Path, task: Task[T], progress: Progress) -> Any:
         # What is missing here too is the task's to report, as it would be on this machine.
@@ -133,8 +135,8 @@ class RemoteWorker:
             raise
         reply: Reply = ray.get(pending)
         for name, data in reply.files.items():
-            with atomic(root / name) as partial:
-                partial.write_bytes(data)
+            with atomic(root / name) as unfinished:
+                unfinished.write_bytes(data)
         return self._value(reply)
 
     def _value(self, reply: Reply) -> Any:

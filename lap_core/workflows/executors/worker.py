@@ -2,12 +2,13 @@
 
 import os
 import pickle
+import shutil
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 
 from lap_core.errors import CancelledError, LapError, UnreadableVideoError
@@ -30,9 +31,12 @@ class Reply:
 class Worker:
     """Ray calls these methods from several threads."""
 
-    def __init__(self) -> None:
-        self._scratch = TemporaryDirectory(prefix="lap-worker-")
-        self._received = Path(self._scratch.name, "received")
+    def __init__(self, identity: str) -> None:
+        """One that replaces a dead worker has its `identity`, and removes what it left."""
+        self._scratch = Path(gettempdir(), f"lap-worker-{identity}")
+        self.close()
+        self._scratch.mkdir(mode=0o700)
+        self._received = self._scratch / "received"
         self._tallies: dict[str, _Tally] = defaultdict(_Tally)
 
     def version(self) -> str:
@@ -61,7 +65,7 @@ class Worker:
         self._tallies[ticket].is_cancelled = True
 
     def close(self) -> None:
-        self._scratch.cleanup()
+        shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _perform(
         self, progress: Progress, packed: bytes, files: Sequence[str], footage: Sequence[Path]
@@ -71,7 +75,7 @@ class Worker:
                 f"It cannot read {unseen}. Mount the footage at the same path on every node, "
                 "readable by the account that runs Ray."
             )
-        with TemporaryDirectory(dir=self._scratch.name) as folder:
+        with TemporaryDirectory(dir=self._scratch) as folder:
             root = Path(folder)
             for name in files:
                 (root / name).parent.mkdir(parents=True, exist_ok=True)
