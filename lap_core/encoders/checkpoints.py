@@ -74,7 +74,11 @@ def _weights(names: list[str]) -> list[str]:
 
 def _holds_model(folder: Path) -> bool:
     names = [path.name for path in folder.iterdir()]
-    return any(config in names for config in _CONFIGS) and bool(_weights(names))
+    weights = _weights(names)
+    shards = re.search(r"-of-([0-9]+)\.", "".join(weights))  # a download may stop between two
+    return any(each in names for each in _CONFIGS) and len(weights) >= int(
+        shards[1] if shards else 1
+    )
 
 
 def _cached(repository: str) -> Path | None:

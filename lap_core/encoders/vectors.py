@@ -3,12 +3,13 @@
 import hashlib
 import sqlite3
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
 
+from lap_core.errors import LapError
 from lap_core.progress import Progress
 from lap_core.timeline import Array
 
@@ -45,9 +46,7 @@ def cached_embeddings(
 ) -> Array:
     """Unit vectors, (len(sentences), D). The cache holds hashes, never the sentences."""
     keys = {sentence: hashlib.sha256(sentence.encode()).digest() for sentence in sentences}
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with closing(sqlite3.connect(path, timeout=60)) as cache:
-        cache.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
+    with _opened(path) as cache:
 
         def look_up(sentence: str) -> tuple[bytes] | None:
             query = "SELECT vector FROM vectors WHERE key = ?"
@@ -66,3 +65,16 @@ def cached_embeddings(
                 progress.advance(len(batch))
         stored = b"".join(row[0] for row in map(look_up, sentences) if row)
     return np.frombuffer(stored, np.float32).reshape(len(sentences), -1)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[sqlite3.Connection]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with closing(sqlite3.connect(path, timeout=60)) as cache:
+            cache.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
+            yield cache
+    except sqlite3.DatabaseError as error:
+        raise LapError(
+            f"Cannot use the cache {path}: {error}. Make room on its disk, or delete the file."
+        ) from error

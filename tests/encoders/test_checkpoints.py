@@ -72,3 +72,13 @@ def test_names_that_lead_to_no_model_are_explained(tmp_path):
         locate(str(tmp_path / "missing"))
     with pytest.raises(LapError, match=r"tags for ViT-B-32: .*openai"):
         locate("ViT-B-32:nonsense")
+
+
+def test_a_model_that_lacks_a_shard_is_no_model(tmp_path):
+    for name in ("config.json", "model-00001-of-00002.safetensors"):
+        (tmp_path / name).write_text("{}")
+    with pytest.raises(LapError, match="holds no model"):
+        locate(str(tmp_path))
+
+    (tmp_path / "model-00002-of-00002.safetensors").write_text("{}")
+    assert locate(str(tmp_path)).folder == tmp_path
