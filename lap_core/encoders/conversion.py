@@ -20,7 +20,7 @@ from lap_core.progress import Progress
 if TYPE_CHECKING:
     from lap_core.encoders.towers import Towers
 
-_RECIPE = 1  # raise when the converted graph changes
+_RECIPE = 2  # raise when the converted graph changes
 _MIN_COSINE = 0.99
 _CALIBRATION_PICTURES, _CHECK_PICTURES = 16, 6
 
@@ -29,7 +29,7 @@ def converted_tower(
     checkpoint: Checkpoint, towers: Callable[[], "Towers"], *, int8: bool, progress: Progress
 ) -> CompiledTower | None:
     """The converted tower, or None if this model does not convert faithfully on this processor."""
-    # The verdict holds for one processor: those without VNNI can overflow when they add products.
+    # The verdict holds for one processor: each adds up its products in its own way.
     processor = ov.Core().get_property("CPU", "FULL_DEVICE_NAME") or platform.machine()
     machine = "".join(filter(str.isalnum, processor))
     kind = "int8" if int8 else "float"

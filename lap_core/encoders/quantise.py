@@ -6,6 +6,7 @@ its own peak at run time, so generated pictures are enough: they only even out t
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import cv2
@@ -118,13 +119,28 @@ def _encode(source: Node, channels: _Channels) -> _Codes:
 def _replace(layer: Node, inputs: _Codes, mean_input: Array) -> None:
     weights = layer.input_value(1).get_node().get_data()  # (out, in)
     scaled = weights * inputs.step
-    steps = np.abs(scaled).max(axis=1, keepdims=True).clip(1e-12) / 127
+    steps = np.abs(scaled).max(axis=1, keepdims=True).clip(1e-12) / _largest_weight()
     codes = np.round(scaled / steps).astype(np.int8)
-    rounded = ops.multiply(ops.convert(ops.constant(codes), "f32"), _constant(steps))
-    product = ops.multiply(ops.matmul(inputs.codes, rounded, False, True), inputs.peak)
+    product = ops.multiply(_product(inputs.codes, codes, steps), inputs.peak)
     # This restores the offset, and cancels the weights' rounding error on the mean input.
     bias = weights @ mean_input - (codes * steps) @ ((mean_input - inputs.offset) / inputs.step)
     layer.output(0).replace(ops.add(product, _constant(bias)).output(0))
+
+
+def _product(inputs: Node, codes: Array, steps: Array) -> Node:
+    rounded = ops.multiply(ops.convert(ops.constant(codes), "f32"), _constant(steps))
+    return ops.matmul(inputs, rounded, False, True)
+
+
+@cache
+def _largest_weight() -> int:
+    """Processors without VNNI add pairs of products in 16 bits, which 8-bit weights overflow."""
+    ones = np.ones((64, 64), np.float32)
+    source = ops.parameter([1, *ones.shape], np.float32)
+    inputs = ops.fake_quantize(source, *map(_constant, (0, 1, 0, 255)), levels=256)
+    product = _product(inputs, (127 * ones).astype(np.int8), ones[:, :1])
+    [found] = ov.Core().compile_model(ov.Model([product], [source]), "CPU")(ones[None]).values()
+    return 127 if np.allclose(found, 255 * 127 * len(ones), rtol=0.01) else 63
 
 
 def _constant(values: Array | float) -> Node:
