@@ -9,7 +9,8 @@ from lap_core.encoders.motion import FLOW_SIZE, GRID
 from lap_core.media.pictures import Frame, Geometry, Picture, Scaler
 from lap_core.timeline import Array
 
-MAX_REUSED = 15  # so that a change too small to notice is still looked at soon
+# A change too small to notice is still looked at, though less often as the stillness lasts.
+_REUSED_AT_FIRST, MAX_REUSED = 15, 127
 
 # The picture stands still while under 2% of its cells differ by more than sensor noise.
 _NOISE_LEVELS, _STILL_SHARE = 8, 0.02
@@ -39,22 +40,24 @@ class Attention:
         self._to_whole = Scaler(geometry, size)
         self._last: tuple[View, Picture] | None = None
         self._background: Picture | None = None
-        self._reused = 0
+        self._reused = self._still_for = 0
 
     def __call__(self, frame: Frame, grey: Picture) -> View:
-        if self._last and self._settling and not has_changed(self._last[1], grey):
-            self._reused += 1
+        if self._last and self._settling and not _has_changed(self._last[1], grey):
+            self._reused, self._still_for = self._reused + 1, self._still_for + 1
             if self._reused == self._settling:
                 self._background = grey
-            if self._reused <= MAX_REUSED:
+            if self._reused <= min(max(_REUSED_AT_FIRST, self._still_for // 4), MAX_REUSED):
                 return View(self._last[0].whole, self._last[0].shown, is_new=False)
+        else:
+            self._still_for = 0
         whole, close_up = self._to_whole(frame), self._close_up(frame, grey)
         view = View(whole, whole if close_up is None else close_up, is_new=True)
         self._last, self._reused = (view, grey), 0
         return view
 
     def _close_up(self, frame: Frame, grey: Picture) -> Picture | None:
-        if self._background is None or not has_changed(self._background, grey):
+        if self._background is None or not _has_changed(self._background, grey):
             return None
         first, end = _extent(_changed_cells(self._background, grey))
         size = np.array(self._size)
@@ -67,7 +70,7 @@ class Attention:
         return picture[top : top + size[1], left : left + size[0]]
 
 
-def has_changed(before: Picture, after: Picture) -> bool:
+def _has_changed(before: Picture, after: Picture) -> bool:
     return bool(_changed_cells(before, after).mean() > _STILL_SHARE)
 
 

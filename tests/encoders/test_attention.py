@@ -57,3 +57,12 @@ def test_what_stays_becomes_background():
 
     assert shares[3] > 0.7
     assert shares[-1] == pytest.approx(0.09, abs=0.02)
+
+
+def test_a_lasting_stillness_is_looked_at_ever_less_often():
+    look, still = Attention(Geometry(96, 72), SIZE, 4), frame(Geometry(96, 72))
+    grey = look.to_grey(still)
+    gaps = np.diff(np.flatnonzero([look(still, grey).is_new for _ in range(1000)]))
+
+    assert (gaps[0], gaps[-1]) == (16, 128)
+    assert (np.diff(gaps) >= 0).all()
