@@ -21,6 +21,7 @@ from lap_core.timeline import Array
 from lap_core.wording import counted
 from lap_core.workflows.executors import LOCAL, Executor, Task, open_executor
 from lap_core.workflows.matching import embed_captions
+from lap_core.workflows.ready import make_whole
 from lap_core.workspace import Workspace
 from lap_core.workspace.derived import fingerprint
 from lap_core.workspace.sources import source_of
@@ -89,6 +90,7 @@ def caption(
                 readable.append(video)
             except LapError as error:
                 problems.append(str(error))
+    make_whole(workspace, readable, progress)
     done = written = 0
     options = options or CaptionPass()
     with open_executor(cluster, options.compute) as executor:

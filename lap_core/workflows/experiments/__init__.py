@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from lap_core.datasets.annotation import TEST
 from lap_core.detection.recipe import Recipe
 from lap_core.encoders.compute import Compute
 from lap_core.errors import LapError
@@ -15,6 +16,7 @@ from lap_core.workflows.experiments import designs
 from lap_core.workflows.experiments.paper import set_up_differences, with_paper_encoders
 from lap_core.workflows.experiments.runs import Lab, Subject
 from lap_core.workflows.prompts import Prompts, choose_dictionary
+from lap_core.workflows.ready import make_whole
 from lap_core.workflows.recipes import RecipeSource
 from lap_core.workflows.train import open_recipe
 from lap_core.workspace import Workspace
@@ -67,6 +69,9 @@ def experiment(
         )
     dictionary = choose_dictionary(workspace, prompts)
     subjects = [Subject(name, list_videos(workspace, name)) for name in dict.fromkeys(datasets)]
+    for subject in subjects:
+        tested = [video for video in subject.videos if video.split == TEST]
+        make_whole(workspace, [*subject.training, *tested], progress)
     compute = compute or Compute()
     with open_executor(cluster, compute) as executor:
         for subject in subjects if paper_encoders else []:

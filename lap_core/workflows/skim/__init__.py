@@ -8,7 +8,12 @@ from lap_core.workflows.analyse import Analyser
 from lap_core.workflows.batch import Outcome, analyse_again, analyse_each
 from lap_core.workflows.executors import Executor
 from lap_core.workflows.scorers import open_scorer
-from lap_core.workflows.skim.choices import best_within_budget, cameras_in_turn, candidates
+from lap_core.workflows.skim.choices import (
+    Candidate,
+    best_within_budget,
+    cameras_in_turn,
+    candidates,
+)
 from lap_core.workflows.skim.passes import Refiner
 from lap_core.workspace import Workspace
 from lap_core.workspace.dictionaries import current_dictionary
@@ -40,7 +45,7 @@ def refine(
     # The prompts choose, since a trained model has never seen footage without its motion.
     scorer = open_scorer(workspace, videos[0].dataset, current_dictionary(workspace))
     progress.begin("Choosing moments for a closer look", len(skimmed))
-    found = []
+    found: list[Candidate] = []
     for video in skimmed.values():
         found += candidates(video.id, scorer.score(video), scorer.threshold)
         progress.advance()
