@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
@@ -34,6 +35,11 @@ def timed(work: Callable[[], T]) -> tuple[T, float]:
 def scratch_workspace() -> Iterator[Workspace]:
     with TemporaryDirectory() as folder:
         yield Workspace(folder)
+
+
+def tiny_encoder(folder: Path) -> str:
+    """The tests' encoder, which costs next to nothing, for timing what surrounds the real one."""
+    return str(import_module("tests.tiny_models").save_siglip(folder / "tiny-encoder"))
 
 
 def workspace_with(*datasets: str) -> Workspace:

@@ -1,19 +1,22 @@
 """Adding 1080p and 4K in H.264 and HEVC, and thousands of two-second clips.
 
 The large files are 40 s from the generated quiet camera, and each time is divided by FFmpeg's to
-decode the file. The command's includes starting Python and loading the model. The clips are
-generated stills at 320 × 240, so each is one picture to embed, and their baseline is the encoder
-alone on as many pictures.
+decode the file. The command's includes starting Python and loading the model.
+
+The clips are generated, at 320 × 240. They are added with a tiny encoder of random weights, so the
+figure shows all that surrounds the encoder: files, motion, thumbnails, the catalogue and ranking.
+Their baseline is PyAV decoding them on one thread.
 """
 
-from concurrent.futures import wait
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import av
 import numpy as np
 
 import lap_core
-from benchmarks.common import KEPT, Figures, scratch_workspace, timed
+from benchmarks.common import KEPT, Figures, scratch_workspace, timed, tiny_encoder
 from benchmarks.quiet_camera import FULL_HD, ULTRA_HD, decode_only, write_quiet
 from benchmarks.timing import run_lap
 from lap_core.media.encode import write_video
@@ -21,7 +24,6 @@ from lap_core.workflows.add import prepare_encoder
 
 COSTS = {
     "4K HEVC: Python": "Fast pass on 4K HEVC, against decoding alone",
-    "5,000 clips: command": "5,000 clips, against their embedding alone",
 }
 
 _SIZES = {"1080p": FULL_HD, "4K": ULTRA_HD}
@@ -48,26 +50,36 @@ def clips() -> list[Path]:
 def measure() -> Figures:
     files, paths, figures = large_files(), clips(), {}
     with scratch_workspace() as workspace:
-        embedder = prepare_encoder(workspace, "any").pictures()
+        prepare_encoder(workspace, "any").pictures()
     for title, file in files.items():
         _, decoding_s = timed(partial(decode_only, file))
         figures[f"{title}: FFmpeg_s"] = decoding_s
         figures[f"{title}: Python"] = _in_python_s([file]) / decoding_s
         figures[f"{title}: command"] = _by_command_s(file) / decoding_s
-    picture = np.zeros((*embedder.backend.size[::-1], 3), np.uint8)
-    picture_s = timed(lambda: wait([embedder.submit([picture]) for _ in range(_FEW)]))[1] / _FEW
+    with TemporaryDirectory() as folder:
+        tiny = tiny_encoder(Path(folder))
+        _in_python_s(paths[:1], tiny)
+        clip_s = timed(lambda: list(map(_decode, paths[:_FEW])))[1] / _FEW
+        few_s = _in_python_s(paths[:_FEW], tiny)
+        many_s = _by_command_s(paths[0].parent, f"--encoder={tiny}")
     return figures | {
-        "the encoder alone, pictures a second": 1 / picture_s,
-        f"{_FEW} clips: Python": _in_python_s(paths[:_FEW]) / (_FEW * picture_s),
-        f"{_MANY:,} clips: command": _by_command_s(paths[0].parent) / (_MANY * picture_s),
+        f"{_FEW} clips: Python": few_s / (_FEW * clip_s),
+        f"{_MANY:,} clips: command": many_s / (_MANY * clip_s),
+        f"{_MANY:,} clips: ms a clip": 1000 * many_s / _MANY,
     }
 
 
-def _in_python_s(paths: list[Path]) -> float:
-    with scratch_workspace() as workspace:
-        return timed(lambda: lap_core.add(workspace, paths, "footage"))[1]
+def _decode(path: Path) -> int:
+    with av.open(path) as container:
+        container.streams.video[0].thread_count = 1
+        return sum(1 for _ in container.decode(video=0))
 
 
-def _by_command_s(path: Path) -> float:
+def _in_python_s(paths: list[Path], encoder: str | None = None) -> float:
     with scratch_workspace() as workspace:
-        return timed(lambda: run_lap(workspace.root, "add", path, "--dataset=footage"))[1]
+        return timed(lambda: lap_core.add(workspace, paths, "footage", encoder=encoder))[1]
+
+
+def _by_command_s(path: Path, *options: str) -> float:
+    with scratch_workspace() as workspace:
+        return timed(lambda: run_lap(workspace.root, "add", path, "--dataset=footage", *options))[1]

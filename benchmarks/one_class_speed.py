@@ -3,21 +3,16 @@
 From footage, the time includes local motion on one side and tracking on the other. From stored
 streams, those are cached, as after training again. The forward-backward head is in its cheapest
 form, with motion proposals and the small size, and trained for a few steps only, which does not
-change its speed. Its default, with the object detector, is timed on the shortest video, for
-tracking alone.
+change its speed. Its default, with the object detector, is far slower still.
 """
 
 from collections.abc import Sequence
-from functools import partial
 
 import lap_core
-from benchmarks.common import FOOTAGE, Figures, scratch_workspace, timed
+from benchmarks.common import FOOTAGE, Figures, scratch_workspace, timed, tiny_encoder
 from benchmarks.forward_backward import SMALL
 from lap_core import Workspace
-from lap_core.encoders.checkpoints import locate
-from lap_core.encoders.objects import DEFAULT_DETECTOR
 from lap_core.workflows.evaluate import videos_to_test
-from lap_core.workflows.one_class.dense import compute_tracks
 from lap_core.workflows.scorers import open_scorer
 from lap_core.workspace.models import find_model
 from lap_core.workspace.tables import Video
@@ -31,7 +26,9 @@ _SOURCES = ("footage", "stored streams")
 
 def measure() -> Figures:
     with scratch_workspace() as workspace:
-        videos = lap_core.add(workspace, [FOOTAGE / "ped1"], "ped1").videos
+        videos = lap_core.add(
+            workspace, [FOOTAGE / "ped1"], "ped1", encoder=tiny_encoder(workspace.root)
+        ).videos
         tested = videos_to_test("ped1", videos)
         lap_core.train(workspace, "ped1", "local", recipe="one-class")
         lap_core.train(workspace, "ped1", "small", settings=SMALL | {"steps": 20})
@@ -40,13 +37,7 @@ def measure() -> Figures:
             local_s, small_s = (_score_s(workspace, m, tested) for m in ("local", "small"))
             figures[f"from {source}: local, frames a second"] = frames / local_s
             figures[f"from {source}: speed-up over forward-backward"] = small_s / local_s
-        shortest = [min(videos, key=lambda video: video.frames)]
-        _, detector_s = timed(
-            partial(compute_tracks, workspace.root, shortest, locate(DEFAULT_DETECTOR))
-        )
-    return figures | {
-        "tracking with the detector, frames a second": shortest[0].frames / detector_s
-    }
+    return figures
 
 
 def _score_s(workspace: Workspace, model: str, videos: Sequence[Video]) -> float:
