@@ -33,7 +33,7 @@ def show_curves(runs: Mapping[str, Curves], key: str) -> None:
     """A chart for each loss and for validation, since their scales differ; a line for each run."""
     names = dict.fromkeys(name for curves in runs.values() for name in curves if name != "step")
     for column, name in zip(st.columns(max(len(names), 2)), names, strict=False):
-        figure = go.Figure(layout={"height": 230, "showlegend": len(runs) > 1})
+        figure = go.Figure(layout={"height": 230, "showlegend": True})
         for run, curves in runs.items():  # an empty line too, so that a run keeps its colour
             values = curves.get(name, [])
             figure.add_scatter(x=curves["step"], y=values, name=chart_text(run), mode="lines")

@@ -63,7 +63,8 @@ def _evaluation(dataset: Dataset) -> None:
     _changes(result, material, reads_prompts)
     _figures(result)
     _circumstances(job, result, reads_prompts)
-    _kept_charts(job.id, result)
+    # Streamlit replays what it drew. As a decorator, this would warn that no server runs yet.
+    st.cache_data(_kept_charts, max_entries=8, show_spinner=False)(job.id, result)
     _mistakes(result["diagnosis"])
 
 
@@ -115,9 +116,8 @@ def _circumstances(job: Job, result: Json, reads_prompts: bool) -> None:
     st.caption(plain(" ".join(facts)))
 
 
-@st.cache_data(max_entries=8, show_spinner=False)
 def _kept_charts(job_id: int, _result: Json) -> None:
-    """Streamlit replays what this draws, which spares building the figures again."""
+    """`job_id` is the cache's key."""
     _charts(_result)
     _anticipation(_result["anticipation"])
 
