@@ -64,7 +64,7 @@ def _evaluation(dataset: Dataset) -> None:
     _figures(result)
     _circumstances(job, result, reads_prompts)
     # Streamlit replays what it drew. As a decorator, this would warn that no server runs yet.
-    st.cache_data(_kept_charts, max_entries=8, show_spinner=False)(job.id, result)
+    st.cache_data(max_entries=8, show_spinner=False)(_kept_charts)(job.id, result)
     _mistakes(result["diagnosis"])
 
 
