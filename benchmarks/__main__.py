@@ -15,6 +15,7 @@ from benchmarks.chart import draw
 from benchmarks.common import REPOSITORY
 from lap_core import Compute
 from lap_core.encoders.openvino_runtime import ov
+from lap_core.wording import counted
 
 BENCHMARKS = {
     "dictionary": "The dictionary alone",
@@ -58,7 +59,7 @@ def run(name: str) -> None:
     processor = ov.Core().get_property("CPU", "FULL_DEVICE_NAME")
     if platform.machine() == "x86_64" and not cv2.checkHardwareSupport(_AVX_512):
         processor += " without AVX-512"
-    machine = f"{processor}, {os.cpu_count()} cores, {platform.system()}"
+    machine = f"{processor}, {counted(cv2.getNumberOfCPUs(), 'core')}, {platform.system()}"
     if threads := os.environ.get("OMP_NUM_THREADS"):
         machine += f", with OMP_NUM_THREADS={threads}"
     rounded = {key: round(float(value), 6) for key, value in figures.items()}
