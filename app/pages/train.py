@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from lap_core.anticipation.recipe import ONE_CLASS
-from lap_core.jobs.kinds import Kind
+from lap_core.jobs.kinds import Kind, ranking_order
 from lap_core.jobs.results import latest_evaluations, result_of
 from lap_core.wording import counted
 from lap_core.workflows.manage import remove_model, rename_model
@@ -43,7 +43,7 @@ def show() -> None:
     _what_will_teach(material)
     _changes(dataset, own, material)
     _start(dataset, material)
-    show_jobs([Kind.TRAIN], live=_live_curves, watch=lambda: is_busy([Kind.EVALUATE]))
+    show_jobs([Kind.TRAIN, Kind.RANK], live=_live_curves, watch=lambda: is_busy([Kind.EVALUATE]))
     if own:
         _runs(dataset, own)
     _manage(dataset, [*own, *(model for model in models if model not in own)])
@@ -204,7 +204,10 @@ def _model_actions(dataset: Dataset, model: Model) -> None:
 
 def _use(dataset: Dataset, model: Model | None) -> None:
     with errors_shown(), st.spinner("Checking the model…"):
-        use_model(workspace(), dataset.name, model.name if model else None)
+        if model and is_one_class(model):  # it has to read the footage
+            ranking_order(dataset, model).place(workspace())
+        else:
+            use_model(workspace(), dataset.name, model.name if model else None)
         st.rerun()
 
 

@@ -9,7 +9,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 from pydantic import Field
 
 from lap_core.anticipation.findings import Findings
@@ -23,7 +22,7 @@ from lap_core.timeline import Array, Timeline
 NO_SCENE = ""  # the videos that name none are one scene
 
 _SMOOTHING_S = 0.4
-_LEAST_ALARM = 1.5  # times the usual surprise
+_LEAST_ALARM, _LEAST_UNTESTED_ALARM = 1.0, 1.5  # times the usual surprise
 
 
 class OneClassCard(BaseCard):
@@ -70,8 +69,10 @@ class OneClassModel:
 
 
 def alarm_level(normal_surprises: Sequence[Timeline], false_alarms_per_hour: float) -> float:
-    smoothed = map(_smoothed, normal_surprises)
-    return float(np.maximum(threshold_for_rate(smoothed, false_alarms_per_hour), _LEAST_ALARM))
+    """Footage too short to show so low a rate gets a margin."""
+    hours = sum(each.spans.duration_s for each in normal_surprises) / 3600
+    least = _LEAST_ALARM if hours * false_alarms_per_hour >= 1 else _LEAST_UNTESTED_ALARM
+    return max(threshold_for_rate(map(_smoothed, normal_surprises), false_alarms_per_hour), least)
 
 
 def _smoothed(surprise: Timeline) -> Timeline:

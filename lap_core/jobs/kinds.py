@@ -29,6 +29,7 @@ class Kind(StrEnum):
     REAL_SAMPLES = "real-samples"
     CAPTION = "caption"
     TRAIN = "train"
+    RANK = "rank"
     EVALUATE = "evaluate"
     EXPERIMENT = "experiment"
 
@@ -110,6 +111,11 @@ def training_order(
         "then_use": then_use,
     }
     return Order(Kind.TRAIN, f"Training on {dataset.name}", _lane_for(chosen.head), arguments)
+
+
+def ranking_order(dataset: Dataset, model: Model) -> Order:
+    arguments = {"dataset_id": dataset.id, "model_id": model.id}
+    return Order(Kind.RANK, f"Ranking {dataset.name} with {model.name}", Lane.SHORT, arguments)
 
 
 def evaluation_order(dataset: Dataset, model: Model | None) -> Order:

@@ -21,9 +21,11 @@ from lap_core.workflows.teaching import material_of
 from lap_core.workspace import Workspace
 from lap_core.workspace.models import find_model, next_model_name
 from lap_core.workspace.tables import Dataset, Job
-from lap_core.workspace.videos import get_dataset, list_videos
+from lap_core.workspace.videos import embedded_video, get_dataset, list_videos
 
 _DEMO_SEEDS, _DEMO_CAPTIONS_PER_MINUTE = 1, 8.0
+# The demo has seconds of normal footage, on which the usual rate allows no false alarm at all.
+_DEMO_ONE_CLASS = {"false_alarms_per_hour": 300}
 _SPREAD = (Kind.ADD, Kind.CAPTION, Kind.EXPERIMENT)  # over the cluster, if there is one
 
 
@@ -66,9 +68,10 @@ def _tour(workspace: Workspace, datasets: Sequence[Dataset]) -> Iterator[Order]:
     yield from (kinds.evaluation_order(dataset, None) for dataset in testable)
     # Scores must not change under someone who is watching them, so these models rank nothing.
     yield from (kinds.training_order(dataset, then_use=False) for dataset in trainable)
-    for dataset in (dataset for dataset in testable if materials[dataset].normal_videos):
-        name = f"{dataset.name}-normal-only"
-        yield kinds.training_order(dataset, name, ONE_CLASS, then_use=False)
+    for dataset in testable:
+        if materials[dataset].normal_videos and embedded_video(workspace, dataset.name):
+            name = f"{dataset.name}-normal-only"
+            yield kinds.training_order(dataset, name, ONE_CLASS, _DEMO_ONE_CLASS, then_use=False)
     for dataset in trainable:
         if categories := materials[dataset].open_categories[:1]:
             yield kinds.experiment_order("open-set", [dataset], _DEMO_SEEDS, None, categories)
@@ -107,10 +110,16 @@ def _train(
         kinds.evaluation_order(dataset, model).place(workspace)
     if not then_use:
         return f"Trained '{name}'."
-    use_model(workspace, dataset.name, name, progress)
+    _rank(workspace, progress, dataset_id, model.id)
+    return f"Trained '{name}', which now ranks this dataset."
+
+
+def _rank(workspace: Workspace, progress: Progress, dataset_id: int, model_id: int) -> str:
+    dataset, model = get_dataset(workspace, dataset_id), find_model(workspace, model_id)
+    use_model(workspace, dataset.name, model.name, progress)
     progress.begin("Ranking with the new model")  # here, so that no page has to wait for it
     rank(workspace, list_videos(workspace, dataset.name), progress)
-    return f"Trained '{name}', which now ranks this dataset."
+    return "It now ranks this dataset."
 
 
 def _evaluate(
@@ -159,6 +168,7 @@ _WORK: dict[Kind, Callable[..., str]] = {
     Kind.REAL_SAMPLES: _real_samples,
     Kind.CAPTION: _caption,
     Kind.TRAIN: _train,
+    Kind.RANK: _rank,
     Kind.EVALUATE: _evaluate,
     Kind.EXPERIMENT: _experiment,
 }

@@ -105,3 +105,11 @@ def test_the_demo_fills_every_page_once_even_without_a_captioner(
         assert len(latest_evaluations(workspace, dataset.id)) == 2
         assert kept_experiments(workspace, "open-set", dataset.id)
         assert kept_experiments(workspace, "cross-dataset", dataset.id)
+
+
+def test_a_model_is_put_to_use_by_a_job(workspace, tmp_path):
+    [video, *_] = lap_core.add(workspace, [write_dataset(tmp_path / "in")], "site").videos
+    model = lap_core.train(workspace, "site", "first", settings=QUICK)
+    run_next(workspace, kinds.ranking_order(video.dataset, model).place(workspace).lane)
+
+    assert lap_core.list_videos(workspace)[0].dataset.model_id == model.id
