@@ -11,10 +11,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lap_core.timeline import Timeline
+from lap_core.wording import counted
 from lap_core.workflows.library import Explanation
 from lap_core.workspace.tables import Json
 
 _TEAL, _TRUTH = "#0e7c86", "#e8590c"
+_FORECASTS = ("auc", "All frames", _TEAL), ("onset_auc", "Onset", _TRUTH)
 _MAX_COLUMNS, _MAX_PROMPTS = 1_500, 15
 # Text stays text: it is neither drawn as outlines nor read as a formula.
 _STYLE = {"svg.fonttype": "none", "text.parse_math": False, "font.size": 9, "svg.hashsalt": "lap"}
@@ -49,7 +51,7 @@ def video_figures(found: Explanation) -> dict[str, str]:
 
 
 def evaluation_figures(result: Json) -> dict[str, str]:
-    """From `Evaluation.to_json()`: the ROC and PR curves, and the classes (LAP Figure 6)."""
+    """From `Evaluation.to_json()`: ROC and PR curves, classes (LAP Figure 6) and anticipation."""
     figures: dict[str, str] = {}
     curves = result["diagnosis"]
     if curves["recall"]:
@@ -71,6 +73,16 @@ def evaluation_figures(result: Json) -> dict[str, str]:
             axes.set(
                 xlim=(0, 1), ylim=(len(classes) - 0.5, -0.5), xlabel="AUC against normal videos"
             )
+    if horizons := [each for each in result["anticipation"] if each["auc"] is not None]:
+        with _drawing(figures, "anticipation", 7.2, 3) as axes:
+            seconds = [each["horizon_s"] for each in horizons]
+            for key, title, colour in _FORECASTS:
+                own, held = ([each[k] for each in horizons] for k in (key, f"persistence_{key}"))
+                axes.plot(seconds, own, "o-", color=colour, label=title)
+                axes.plot(seconds, held, ":", color=colour, label=f"{title}, persistence")
+            axes.set(xlabel="Horizon in seconds", ylabel="AUC")
+            axes.set_title(f"Anticipation, with {counted(horizons[0]['onsets'], 'onset')}")
+            axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return figures
 
 
