@@ -55,7 +55,7 @@ class _Job:
 
 
 def measure() -> Figures:
-    found = {}
+    found: Figures = {}
     for size, (videos, snippets, picture) in _SIZES.items():
         with scratch_workspace() as workspace, TemporaryDirectory() as name:
             folder = Path(name)

@@ -8,6 +8,7 @@ figure shows all that surrounds the encoder: files, motion, thumbnails, the cata
 Their baseline is PyAV decoding them on one thread.
 """
 
+import struct
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -39,11 +40,16 @@ def large_files() -> dict[str, Path]:
 
 
 def clips() -> list[Path]:
+    """Beyond the first few they are copies, which a box of padding makes new content."""
     paths = [KEPT / "clips" / f"{number}.mp4" for number in range(_MANY)]
     for number, path in enumerate(paths):
-        if not path.exists():
+        if number >= _FEW:
+            padding = struct.pack(">I4sI", 12, b"free", number)
+            path.write_bytes(paths[number % _FEW].read_bytes() + padding)
+        elif not path.exists():
             tiles = np.random.default_rng(number).integers(0, 256, (3, 4, 3), np.uint8)
-            write_video(path, [tiles.repeat(80, 0).repeat(80, 1)] * 50, 25)
+            picture = tiles.repeat(80, 0).repeat(80, 1)
+            write_video(path, (np.roll(picture, 2 * n, axis=1) for n in range(50)), 25)
     return paths
 
 

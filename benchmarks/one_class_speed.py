@@ -45,4 +45,5 @@ def _score_s(workspace: Workspace, model: str, videos: Sequence[Video]) -> float
         findings.unlink()
     dictionary, record = lap_core.load_dictionary("default"), find_model(workspace, model)
     scorer = open_scorer(workspace, videos[0].dataset, dictionary, record)
-    return timed(lambda: (scorer.prepare(videos), [scorer.score(video) for video in videos]))[1]
+    _, preparing_s = timed(lambda: scorer.prepare(videos))
+    return preparing_s + timed(lambda: list(map(scorer.score, videos)))[1]

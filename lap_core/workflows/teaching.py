@@ -7,10 +7,10 @@ from functools import lru_cache
 
 from lap_core.datasets.annotation import NORMAL, TEST, TRAIN, categories
 from lap_core.semantics.dictionary import Dictionary
+from lap_core.workflows.library import library_snapshot
 from lap_core.workspace import Workspace
 from lap_core.workspace.derived import fingerprint
 from lap_core.workspace.tables import Model, Video
-from lap_core.workspace.videos import list_videos
 
 VALIDATION_SHARE = 0.1
 VIDEOS_TO_VALIDATE = 20  # of each class; with fewer, every video is needed to learn from
@@ -102,7 +102,7 @@ def _truth(video: Video) -> tuple[object, ...]:
 
 @lru_cache(maxsize=16)
 def _material_at(workspace: Workspace, dataset: str, _revision: int) -> Material:
-    videos = list_videos(workspace, dataset)
+    videos = library_snapshot(workspace).of_dataset(dataset)
     teaching, tested = training_videos(videos), [video for video in videos if video.split == TEST]
     labels = Counter(map(video_label, teaching))
     marks = Counter(mark["label"] != NORMAL for video in teaching for mark in video.marks)

@@ -17,8 +17,8 @@ PATIENCE_S = 180
 LAP = [sys.executable, "-m", "lap_core.cli"]
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE_S
+def wait_for(condition, patience_s=PATIENCE_S):
+    deadline = time.monotonic() + patience_s
     while not (result := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.05)

@@ -36,7 +36,7 @@ def wait_for_jobs(workspace):
         return [(job.state, job.stage, job.fraction) for job in visible_jobs(workspace)]
 
     while (seen := snapshot()) and any(state in ACTIVE for state, *_ in seen):
-        wait_for(lambda seen=seen: snapshot() != seen)
+        wait_for(lambda seen=seen: snapshot() != seen, patience_s=900)  # a batch of captions
     assert not [job.outcome for job in visible_jobs(workspace) if job.state != State.DONE]
 
 

@@ -192,7 +192,7 @@ def test_avenues_namesakes_stay_two_videos_in_every_command(shared, workspace, t
         assert json.loads(found.stdout)["auc"] == 1
 
     export = "export", "scores", tmp_path / "scores.csv", "--video"
-    assert "'01' could be 'testing_videos/01'" in cli(*export, "01").stderr
+    assert "Say which, as in 'a/testing_videos/01'" in cli(*export, "01").stderr
     assert cli(*export, "training_videos/01").returncode == 0
     assert len((tmp_path / "scores.csv").read_text().splitlines()) == 1 + 40
     assert cli("export", "labels", root / "labels.csv", "--dataset", "a").returncode == 0
