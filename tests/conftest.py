@@ -104,3 +104,17 @@ def decoded(monkeypatch):
     names, scan = [], VideoFile.scan
     monkeypatch.setattr(VideoFile, "scan", lambda self: names.append(self.path.name) or scan(self))
     return names
+
+
+@pytest.fixture
+def decoded_packets(monkeypatch):
+    """The numbers of the packets that reach a decoder."""
+    from lap_core.media.video_file import VideoFile
+
+    numbers, decode = [], VideoFile._decode
+
+    def counting(self, stream, packets):
+        return decode(self, stream, (numbers.append(each[0]) or each for each in packets))
+
+    monkeypatch.setattr(VideoFile, "_decode", counting)
+    return numbers

@@ -63,6 +63,7 @@ def test_it_scores_and_opens_the_demo(workspace, clone, tmp_path, monkeypatch, s
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     install = "--python", home / "bin/python", "install", "--ignore-installed", *ALONE
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     run(*PIP, *install, source(clone, tmp_path))
 
     for ours, theirs in INSTALLED_AS.items():

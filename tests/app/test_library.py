@@ -72,6 +72,20 @@ def test_an_upload_appears(page, server, workspace, tmp_path):
     assert [video.name for video in list_videos(workspace, "uploads")] == ["door"]
 
 
+def test_an_upload_past_the_limit_is_refused_unsent(page, server, tmp_path):
+    with (huge := tmp_path / "huge.mp4").open("wb") as file:
+        file.truncate(3 * 10**9)
+    sent = []
+    page.on("request", lambda request: request.method == "PUT" and sent.append(request.url))
+    page.goto(server.url())
+    page.get_by_role("button", name="Add footage").click()
+    page.get_by_role("tab", name="Upload").click()
+    page.get_by_role("dialog").locator("input[type=file]").set_input_files(huge)
+
+    expect(page.get_by_role("dialog")).to_contain_text("must be 2.0GB or smaller")
+    assert sent == []
+
+
 def test_the_dialog_stays_open_when_a_job_ends(page, server, workspace, tmp_path):
     job = queue.submit(workspace, "add", "Held back", "a lane with no worker", {})
     page.goto(server.url())

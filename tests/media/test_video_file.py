@@ -12,7 +12,6 @@ from lap_core.errors import UnreadableVideoError
 from lap_core.media import pictures
 from lap_core.media.footage import open_footage
 from lap_core.media.playback import Player
-from lap_core.media.video_file import VideoFile
 from tests.footage import H264, clip, decode_fragment, encode, number_of, numbered, scan, shown_at
 from tests.support import ffmpeg, serve
 
@@ -23,18 +22,6 @@ OPEN_GOP_HEVC = (
     "repeat-headers=1"
 )
 HD = "-vf scale=1280:720:flags=neighbor"
-
-
-@pytest.fixture
-def decoded_packets(monkeypatch):
-    """The numbers of the packets that reach a decoder."""
-    numbers, decode = [], VideoFile._decode
-
-    def counting(self, stream, packets):
-        return decode(self, stream, (numbers.append(each[0]) or each for each in packets))
-
-    monkeypatch.setattr(VideoFile, "_decode", counting)
-    return numbers
 
 
 def packet_places(path):

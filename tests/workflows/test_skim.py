@@ -11,7 +11,6 @@ import lap_core
 from lap_core import LapError, Prompt, Spans, Timeline, add, list_videos
 from lap_core.datasets.annotation import Annotation
 from lap_core.datasets.entries import Entry
-from lap_core.media.video_file import VideoFile
 from lap_core.semantics.events import Scores
 from lap_core.workflows import estimate, skim
 from lap_core.workflows.skim.choices import (
@@ -40,28 +39,16 @@ def _one_suspect_moment(monkeypatch):
     monkeypatch.setattr(skim, "candidates", lambda id_, *_: [Candidate(id_, 1, *SUSPECT, 6.4)])
 
 
-@pytest.fixture
-def packets(monkeypatch):
-    """The number of each packet that goes to a decoder."""
-    numbers, decode = [], VideoFile._decode
-
-    def counting(self, stream, given):
-        return decode(self, stream, (numbers.append(each[0]) or each for each in given))
-
-    monkeypatch.setattr(VideoFile, "_decode", counting)
-    return numbers
-
-
 def rows(workspace, dataset, name):
     [video] = list_videos(workspace, dataset)
     return np.array(Timelines(workspace.root, video).stream(name).values)
 
 
 def test_a_skim_decodes_little_and_matches_the_full_pass_where_it_looks_closer(
-    workspace, archive, packets
+    workspace, archive, decoded_packets
 ):
     [video] = add(workspace, [archive], "skim", skim=True).videos
-    decoded = len(packets)
+    decoded = len(decoded_packets)
     visual, motion = rows(workspace, "skim", "visual"), rows(workspace, "skim", "motion")
     add(workspace, [archive], "full")
 
@@ -74,11 +61,13 @@ def test_a_skim_decodes_little_and_matches_the_full_pass_where_it_looks_closer(
     assert not motion[: closer.start - 1].any()
 
 
-def test_skimming_again_decodes_nothing_and_adding_in_full_is_final(workspace, archive, packets):
+def test_skimming_again_decodes_nothing_and_adding_in_full_is_final(
+    workspace, archive, decoded_packets
+):
     [first] = add(workspace, [archive], "site", skim=True).videos
-    packets.clear()
+    decoded_packets.clear()
     [again] = add(workspace, [archive], "site", skim=True).videos
-    assert (again.streams, packets) == (first.streams, [])
+    assert (again.streams, decoded_packets) == (first.streams, [])
 
     [full] = add(workspace, [archive], "site").videos
     assert (full.id, full.skimmed) == (first.id, [])
