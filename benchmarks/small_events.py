@@ -2,8 +2,8 @@
 
 The insets are the middle of each abnormal `ucf-20` video's last event, and the start of each video
 whose first seconds are normal. The still around them is stretched to a minute, and to an hour, in
-which being rare counts too. Each figure is the share of insets that become an event. Close-ups and
-rarity were designed on these insets.
+which being rare counts too. The figures are the share of insets that become an event, and their
+median peak. Close-ups and rarity were designed on these insets.
 """
 
 from itertools import islice
@@ -40,7 +40,9 @@ def measure() -> Figures:
             for each in streams:
                 visual, motion = (_stretched(rows, length_s) for rows in each)
                 peaks.append(scorer.score(visual, motion, None, rarity(visual.values)).peak().score)
-            figures[f"{kind}, in {title}"] = float(np.mean(np.array(peaks) > SHIPPED_THRESHOLD))
+            events = np.array(peaks) > SHIPPED_THRESHOLD
+            figures[f"{kind}, in {title}: events"] = float(events.mean())
+            figures[f"{kind}, in {title}: median peak"] = float(np.median(peaks))
     return figures
 
 

@@ -9,8 +9,14 @@ _SAMPLED_ROWS, _CHUNK_ROWS = 64, 4096
 _NOISE = 0.08  # in cosine distance
 _RARE_SHARE, _ASSUMED_ROWS = 0.02, 4
 _WEIGHT = 1.5  # log-odds
+_WEAK_EVENT = 0.52
 
 LEAST_ROWS = round((1 + _ASSUMED_ROWS) / _RARE_SHARE)  # nothing is rare in so few
+
+
+def lifted(scores: Array, with_rarity: Array) -> Array:
+    """Rarity makes at most a weak event, so that a lone cat outranks no fire on another camera."""
+    return np.asarray(np.maximum(scores, np.minimum(with_rarity, _WEAK_EVENT + scores / 5)))
 
 
 def rarity(embeddings: Array) -> Array:

@@ -12,6 +12,7 @@ import numpy as np
 from lap_core.encoders.vectors import as_float, row_lengths, unit
 from lap_core.semantics.dictionary import Dictionary, normal_reference
 from lap_core.semantics.events import Scores
+from lap_core.semantics.rarity import lifted
 from lap_core.timeline import SNIPPET_FRAMES, Array, Spans, Timeline
 
 Embed = Callable[[Sequence[str]], Array]
@@ -86,20 +87,25 @@ class PromptScorer(ABC):
         embeddings: Timeline,
         motion: Timeline | None = None,
         baseline: Array | None = None,
-        rarity: Array | float = 0.0,
+        rarity: Array | None = None,
     ) -> Scores:
         """Odds add up over prompts, so other prompts do not dilute the one that matches."""
         evidence, best_prompt = self._evidence(embeddings, motion, baseline, np.median)
-        evidence += rarity
         spans = _evenly_cut(embeddings.spans)
         rows = (
             slice(None)
             if spans is embeddings.spans
             else embeddings.spans.index_of(spans.frames[:-1])
         )
-        smoothed = smooth(Timeline(spans, evidence[rows]), self.smoothing_s).values
-        scores = Timeline(spans, _logistic(smoothed, *self.score_curve))
-        return Scores(scores, best_prompt[rows], self.dictionary.prompts)
+
+        def curve(values: Array) -> Array:
+            smoothed = smooth(Timeline(spans, values[rows]), self.smoothing_s).values
+            return _logistic(smoothed, *self.score_curve)
+
+        scores = curve(evidence)
+        if rarity is not None and rarity.any():
+            scores = lifted(scores, curve(evidence + rarity))
+        return Scores(Timeline(spans, scores), best_prompt[rows], self.dictionary.prompts)
 
     def so_far(
         self, embeddings: Timeline, motion: Timeline | None = None, baseline: Array | None = None

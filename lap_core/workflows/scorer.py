@@ -163,7 +163,7 @@ class Scorer:
         motion = motion_of(timelines) if stream == "visual" else None
         rows = timelines.stream(stream)
         baseline = self._baseline(video, stream, rows)
-        rare: Array | float = 0.0
+        rare = None
         if stream == "visual" and len(rows) > LEAST_ROWS:
             key = self.root, video.streams[stream]["file"], "rarity"
             rare = memory.keep_result(key, lambda: rarity(rows.values), lambda each: each.nbytes)

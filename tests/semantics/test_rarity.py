@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lap_core.semantics.rarity import LEAST_ROWS, rarity
+from lap_core.semantics.rarity import LEAST_ROWS, lifted, rarity
 
 HOUR = 5625
 
@@ -20,6 +20,16 @@ def test_only_the_unusual_rows_gain_and_the_fewer_the_more():
 
     assert not brief[:-5].any()
     assert brief[-5:].min() > 3 > longer.max() > 0
+
+
+def test_rarity_makes_a_weak_event_and_keeps_the_order():
+    scores = np.array([0.01, 0.04, 0.3, 0.6, 0.9])
+    found = lifted(scores, np.ones(5))
+
+    assert 0.5 < found[0] < found[1] < 0.55
+    assert (np.diff(found) > 0).all()
+    assert found[-1] == scores[-1]
+    assert (lifted(scores, scores) == scores).all()
 
 
 @pytest.mark.parametrize(
