@@ -50,7 +50,9 @@ _INTRODUCTION = """# Measured results
 folder that `LAP_TEST_DATA` names. A figure holds for the machine that is named with it: the encoder
 is several times slower on a processor without AVX-512. No figure here was measured on a GPU.
 
-![The headline ratios of the tables below](speed.svg)
+The headline ratios, on a logarithmic scale:
+
+![Speed-ups and costs against their baselines](speed.svg)
 """
 
 

@@ -4,7 +4,7 @@ Sentences are embedded beforehand, and the library has been scored once. The bas
 NumPy product of an 860,000 × 768 matrix with the sentences. For a search that is one sentence. A
 score involves every prompt and normal sentence; the ratio to the prompts alone is given too. An
 edit includes saving it, and every video's new scores, events and place in the ranking. Times are
-medians of 5 rounds, taken in turns.
+medians.
 """
 
 from dataclasses import replace
