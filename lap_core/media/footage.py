@@ -23,7 +23,7 @@ class Footage(Protocol):
         """What the finished scan found."""
 
     def survey(self) -> FrameIndex | None:
-        """The index without a scan; None if only a scan can tell, or if skimming saves nothing."""
+        """The index without a scan; None if only a scan can tell."""
 
     def keyframes(self, index: FrameIndex, frames: Sequence[int]) -> Generator[tuple[int, Frame]]:
         """Those of these keyframes that decode, with their numbers. Nothing else is decoded."""

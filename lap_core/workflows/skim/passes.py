@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lap_core.errors import LapError, UnreadableVideoError
+from lap_core.media.index import FrameIndex
 from lap_core.progress import Progress
 from lap_core.timeline import SNIPPET_FRAMES
 from lap_core.workflows.analyse import Analyser
@@ -41,15 +42,16 @@ class Skimmer(Analyser):
         from lap_core.encoders.fast_pass import skim_snippets
 
         index = footage.survey()
-        if index is None or index.clock.duration_s < _SHORTEST_S:
+        if not index or index.clock.duration_s < _SHORTEST_S or self._contradicts_scan(index, key):
             return super()._run(footage, key, progress)
-        # An index from a full pass with another encoder is surer, and other videos rely on it.
-        with suppress(LapError):
-            scanned = load_index(self.root, key)
-            if len(scanned.packets) != len(index.packets):
-                return super()._run(footage, key, progress)
         snippets = skim_snippets(footage, index, self.encoder.pictures().backend.size)
         return self._store(footage, snippets, lambda: index, key, _SKIM_FOLDER, progress)
+
+    def _contradicts_scan(self, index: FrameIndex, key: str) -> bool:
+        """An index from a full pass with another encoder is surer, and other videos rely on it."""
+        with suppress(LapError):
+            return len(load_index(self.root, key).packets) != len(index.packets)
+        return False
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,8 @@ class Refiner(Skimmer):
     def _run(self, footage: "Footage", key: str, progress: Progress) -> None:
         from lap_core.encoders.fast_pass import embed_snippets, read_snippets
 
-        files = [self.root / self._skim(key).streams[name]["file"] for name in ("visual", "motion")]
+        skimmed = self._skim(key).streams
+        files = [self.root / skimmed[name]["file"] for name in ("visual", "motion")]
         visual, motion = (np.array(map_rows(file)) for file in files)
         index, embedder = load_index(self.root, key), self.encoder.pictures()
         for start, end in self.ranges:
