@@ -115,7 +115,8 @@ def training_order(
 
 def ranking_order(dataset: Dataset, model: Model) -> Order:
     arguments = {"dataset_id": dataset.id, "model_id": model.id}
-    return Order(Kind.RANK, f"Ranking {dataset.name} with {model.name}", Lane.SHORT, arguments)
+    title = f"Ranking {dataset.name} with {model.name}"
+    return Order(Kind.RANK, title, _lane_for(model.card["recipe"]["head"]), arguments)
 
 
 def evaluation_order(dataset: Dataset, model: Model | None) -> Order:
