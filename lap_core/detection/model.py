@@ -15,7 +15,8 @@ from lap_core.detection.examples import common_spans, side_by_side
 from lap_core.detection.model_file import BaseCard, pack, read_arrays, read_card
 from lap_core.detection.network import Network
 from lap_core.detection.recipe import Recipe
-from lap_core.detection.training import score_rows, seeding
+from lap_core.detection.training import score_rows
+from lap_core.encoders.randomness import seeding
 from lap_core.errors import LapError
 from lap_core.semantics.events import Scores
 from lap_core.semantics.scoring import smooth

@@ -17,7 +17,6 @@ from lap_core.detection.recipe import Recipe
 from lap_core.encoders.gpu import enough_memory, own_stream, upload
 from lap_core.encoders.precision import DTYPES, autocast, training_precision
 from lap_core.encoders.randomness import SeededRandomness
-from lap_core.encoders.randomness import seeding as seeding
 from lap_core.errors import LapError
 from lap_core.evaluation.ranking import Ranking
 from lap_core.progress import SILENT, Progress

@@ -110,9 +110,13 @@ class ImageTextEncoder:
 _shared = lru_cache(maxsize=2)(ImageTextEncoder)
 
 
+def encoder_name(name: str | None = None) -> str:
+    return name or os.environ.get("LAP_ENCODER") or DEFAULT_ENCODER
+
+
 def open_encoder(
     name: str | None = None, compute: Compute | None = None, progress: Progress = SILENT
 ) -> ImageTextEncoder:
     """The encoder of that name, or the default. A process loads each one once."""
-    checkpoint = locate(name or os.environ.get("LAP_ENCODER") or DEFAULT_ENCODER, progress)
+    checkpoint = locate(encoder_name(name), progress)
     return _shared(checkpoint, compute or Compute())

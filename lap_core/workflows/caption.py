@@ -60,6 +60,10 @@ class _Order:
     plan: dict[int, int]  # from the first frame that each holds for, to the frame that it describes
 
 
+def captioner_name(name: str | None = None) -> str:
+    return name or os.environ.get("LAP_CAPTIONER") or DEFAULT_CAPTIONER
+
+
 def caption(
     workspace: Workspace,
     dataset: str,
@@ -119,7 +123,7 @@ def write_captions(
         raise LapError(f"The budget must be above 0 captions a minute, not {options.per_minute}.")
     if not videos:
         return
-    name = options.captioner or os.environ.get("LAP_CAPTIONER") or DEFAULT_CAPTIONER
+    name = captioner_name(options.captioner)
     checkpoint = locate(name, progress)
     settings = fingerprint(checkpoint.revision, options.every_snippet or float(options.per_minute))
 

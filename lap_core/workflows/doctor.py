@@ -11,11 +11,11 @@ from pathlib import Path
 
 from lap_core.encoders.checkpoints import locate_here
 from lap_core.encoders.compute import Compute
-from lap_core.encoders.image_text import DEFAULT_ENCODER, open_encoder
+from lap_core.encoders.image_text import encoder_name, open_encoder
 from lap_core.encoders.sentences import sentence_encoder_name
 from lap_core.errors import LapError
 from lap_core.progress import SILENT, Progress
-from lap_core.workflows.caption import DEFAULT_CAPTIONER
+from lap_core.workflows.caption import captioner_name
 from lap_core.workflows.ready import run_fast_pass
 from lap_core.workspace import Workspace, integrity
 from lap_core.workspace.models import list_models
@@ -69,7 +69,7 @@ def doctor(
     compute: Compute | None = None,
     progress: Progress = SILENT,
 ) -> Checkup:
-    """Reads every stored file, and downloads nothing. With `repair`, reports what is left."""
+    """It downloads nothing. With `repair`, reports what is left."""
     compute, root = compute or Compute(), workspace.root
     workspace.check_catalogue()
     videos, findings = list_videos(workspace), list(_of_trained_models(workspace))
@@ -147,8 +147,8 @@ def _of_trained_models(workspace: Workspace) -> Iterator[Finding]:
 def _pretrained_models(videos: list[Video]) -> list[PretrainedModel]:
     """Those for new footage, and then any others that the datasets use."""
     used = [
-        ("encoder", os.environ.get("LAP_ENCODER") or DEFAULT_ENCODER),
-        ("captioner", os.environ.get("LAP_CAPTIONER") or DEFAULT_CAPTIONER),
+        ("encoder", encoder_name()),
+        ("captioner", captioner_name()),
         ("sentence encoder", sentence_encoder_name(None)),
         *(("encoder", video.streams["visual"]["model"]) for video in videos if video.source),
         *(("sentence encoder", sentence_encoder_name(v.dataset.sentence_encoder)) for v in videos),

@@ -166,7 +166,7 @@ class _ForwardBackward:
     def _load(self, model: OneClassModel) -> "Networks":
         import torch
 
-        from lap_core.detection.training import seeding
+        from lap_core.encoders.randomness import seeding
 
         with seeding:  # building draws random weights, which must not disturb a training run
             networks = forward_backward.Networks(self._recipe, len(model.card.scenes))
