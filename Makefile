@@ -27,11 +27,11 @@ bench: $(INSTALLED)
 
 requirements: $(INSTALLED)
 	$(BIN)/pip install --quiet uv
-	$(BIN)/uv pip compile pyproject.toml --universal --python-version 3.11 --no-annotate \
+	$(BIN)/uv pip compile pyproject.toml --universal --python-version 3.14 --no-annotate \
 		--custom-compile-command "make requirements" --quiet --output-file requirements.txt
 
 python-version:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("LAP Studio needs Python 3.11 or newer, and $(PYTHON) is %d.%d. Try: make PYTHON=python3.12" % sys.version_info[:2])'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("LAP Studio needs Python 3.14 or newer, and $(PYTHON) is %d.%d. Try: make PYTHON=python3.14" % sys.version_info[:2])'
 
 $(INSTALLED): pyproject.toml requirements.txt | python-version
 	@echo "Installing PyTorch, Streamlit and the other packages into .venv."

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 from pathvalidate import sanitize_filename
@@ -17,8 +17,6 @@ from lap_core.workspace.videos import get_video
 
 from .common import errors_shown, workspace
 
-T = TypeVar("T")
-
 _MAX_SCORED_FRAMES = 3_000_000  # a download is held in memory
 _CLIPS_OFFERED = 50
 _FIGURE_TITLES = {"roc": "ROC", "precision-recall": "Precision and recall"}
@@ -26,7 +24,7 @@ _MEDIA_TYPES = {"csv": "text/csv", "json": "application/json", "svg": "image/svg
 _MEDIA_TYPES |= {"html": "text/html", "zip": "application/zip"}
 
 
-def _by_itself(menu: Callable[[T], None]) -> Callable[[T], None]:
+def _by_itself[T](menu: Callable[[T], None]) -> Callable[[T], None]:
     """Opening the menu runs only the menu again, and not its page."""
 
     def show(subject: T) -> None:

@@ -20,7 +20,7 @@ class Draft:
     edition: int = 0  # rises when the table has to start afresh
 
     @classmethod
-    def of_this_tab(cls) -> "Draft":
+    def of_this_tab(cls) -> Draft:
         """A draft without edits follows what is saved, from whichever tab."""
         saved = current_dictionary(workspace())
         if "prompts-draft" not in st.session_state:

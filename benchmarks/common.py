@@ -9,14 +9,12 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
 
 import lap_core
 from lap_core import Workspace
 from lap_core.evaluation.metrics import Metrics, ScoredVideo, compute_metrics
 from lap_core.workspace.videos import list_datasets
 
-T = TypeVar("T")
 Figures = dict[str, float]
 
 REPOSITORY = Path(__file__).parent.parent
@@ -26,7 +24,7 @@ KEPT = Path(os.environ.get("LAP_BENCH_WORKSPACE") or REPOSITORY / "build" / "ben
 SEEDS = 5
 
 
-def timed(work: Callable[[], T]) -> tuple[T, float]:
+def timed[T](work: Callable[[], T]) -> tuple[T, float]:
     began = time.perf_counter()
     return work(), time.perf_counter() - began
 

@@ -1,7 +1,5 @@
 """The central type: values over consecutive spans of a video."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal

@@ -17,7 +17,7 @@ class Outlook:
     ahead: Timeline  # (N, horizons) for an anomaly within each of `HORIZONS_S`
 
     @classmethod
-    def persisting(cls, present: Timeline) -> "Outlook":
+    def persisting(cls, present: Timeline) -> Outlook:
         """The forecast of a scorer that has learned none: things stay as they are."""
         ahead = np.repeat(present.values[:, None], len(HORIZONS_S), axis=1)
         return cls(present, Timeline(present.spans, ahead))

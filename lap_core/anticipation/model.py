@@ -1,7 +1,5 @@
 """A one-class model and its file."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

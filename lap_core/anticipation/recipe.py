@@ -24,7 +24,7 @@ class ForwardBackwardRecipe(_OneClass, Settings):
     detector: str = "facebook/detr-resnet-50"
     size: Literal["auto", "full", "small"] = "auto"
 
-    def sized_for(self, device: str) -> "ForwardBackwardRecipe":
+    def sized_for(self, device: str) -> ForwardBackwardRecipe:
         """Settings that were given stay as they are."""
         if self.size == "full" or (self.size == "auto" and device != "cpu"):
             return self.with_settings(size="full")

@@ -158,8 +158,8 @@ def report(
 
 
 def _subject(
-    workspace: "Workspace", dataset: str | None, video: str | None, model: str | None
-) -> "Video | Json":
+    workspace: Workspace, dataset: str | None, video: str | None, model: str | None
+) -> Video | Json:
     if video and model:
         raise LapError(
             "A video is shown as its dataset is scored. Choose that with `lap models use`."
@@ -173,8 +173,8 @@ def _subject(
 
 
 def _videos(
-    workspace: "Workspace", dataset: str | None = None, name: str | None = None
-) -> "list[Video]":
+    workspace: Workspace, dataset: str | None = None, name: str | None = None
+) -> list[Video]:
     from lap_core.workspace.lookup import video_named
 
     videos = lap_core.list_videos(workspace, dataset)

@@ -71,7 +71,7 @@ def _fast_pass(
     skim: Annotated[
         bool, Option("--skim", help="For archives: read keyframes, then only the best moments.")
     ] = False,
-) -> "FastPass":
+) -> FastPass:
     return lap_core.FastPass(encoder, lap_core.Compute(device, precision), every_snippet, skim)
 
 
@@ -87,7 +87,7 @@ def add(
         bool, Option("--preview", help="Show the labels, cameras and times found; add nothing.")
     ] = False,
     *,
-    fast_pass: "FastPass",
+    fast_pass: FastPass,
     cluster: options.Cluster = None,
     workspace: options.WorkspaceDir = None,
     as_json: options.AsJson = False,
@@ -129,7 +129,7 @@ def import_(
         str | None, Option(metavar="NAME", help="The model that made them.")
     ] = None,
     *,
-    fast_pass: "FastPass",
+    fast_pass: FastPass,
     cluster: options.Cluster = None,
     workspace: options.WorkspaceDir = None,
     as_json: options.AsJson = False,
@@ -170,7 +170,7 @@ def videos(
         say("No videos yet. Add some with `lap add PATH --dataset NAME`.")
 
 
-def _report(workspace: "Workspace", report: "AddReport", dataset: str, as_json: bool) -> None:
+def _report(workspace: Workspace, report: AddReport, dataset: str, as_json: bool) -> None:
     from lap_core.workflows.library import rank
 
     # Ranking captions would load a model, and importing them should not.
@@ -191,7 +191,7 @@ def _report(workspace: "Workspace", report: "AddReport", dataset: str, as_json: 
     finish(report.problems, report.notes)
 
 
-def _describe(video: "Video") -> dict[str, object]:
+def _describe(video: Video) -> dict[str, object]:
     columns = ("id", "name", "path", "frames", "label", "split", "scene", "start_time", "damage")
     about = {"dataset": video.dataset.name, "duration_s": round(video.duration_s, 6)}
     about |= {"streams": sorted(video.streams), "has_captions": bool(video.captions)}

@@ -68,7 +68,7 @@ def remove(
     say(f"Removed the {thing} '{name}'.")
 
 
-def _video_id(workspace: "lap_core.Workspace", dataset: str | None, name: str) -> int:
+def _video_id(workspace: lap_core.Workspace, dataset: str | None, name: str) -> int:
     from lap_core.workflows.manage import find_video
 
     if dataset is None:

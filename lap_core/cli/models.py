@@ -74,5 +74,5 @@ def import_(
     print_json(describe_model(model)) if as_json else say(f"Imported '{model.name}'.")
 
 
-def describe_model(model: "Model") -> dict[str, object]:
+def describe_model(model: Model) -> dict[str, object]:
     return {"name": model.name, "seconds": model.seconds, **model.card}

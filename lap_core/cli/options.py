@@ -1,8 +1,9 @@
 """Options that several commands share."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -40,7 +41,9 @@ Cluster = Annotated[
 
 def group(name: str, build: Callable[..., object]) -> Callable[[Command], Command]:
     """Gives a command the options of `build`, and what that returns as its parameter `name`."""
-    members = inspect.signature(build).parameters
+    # The built value's type is imported only for type checkers, so that help is instant.
+    signature = partial(inspect.signature, annotation_format=Format.FORWARDREF)
+    members = signature(build).parameters
 
     def decorate(command: Command) -> Command:
         @wraps(command)
@@ -50,7 +53,7 @@ def group(name: str, build: Callable[..., object]) -> Callable[[Command], Comman
 
         parameters = [
             each.replace(kind=each.KEYWORD_ONLY)
-            for own in inspect.signature(command).parameters.values()
+            for own in signature(command).parameters.values()
             for each in (members.values() if own.name == name else [own])
         ]
         vars(expanded)["__signature__"] = inspect.Signature(parameters)

@@ -76,7 +76,7 @@ def evaluate(
     finish([], result.notes())
 
 
-def _print_metrics(metrics: "Metrics") -> None:
+def _print_metrics(metrics: Metrics) -> None:
     from lap_core.evaluation.metrics import TITLES
 
     def remark(name: str) -> str:
@@ -101,7 +101,7 @@ def _print_metrics(metrics: "Metrics") -> None:
         )
 
 
-def _print_anticipation(horizons: "list[HorizonMetrics]") -> None:
+def _print_anticipation(horizons: list[HorizonMetrics]) -> None:
     names = "auc", "persistence_auc", "onset_auc", "persistence_onset_auc"
     say("")
     print_table(

@@ -78,7 +78,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     table = [header, *(["–" if cell is None else str(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for row in table:
-        say("  ".join(map(str.ljust, row, widths)).rstrip())
+        say("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
 
 
 def finish(problems: Sequence[str], notes: Sequence[str] = ()) -> None:

@@ -1,7 +1,5 @@
 """What is known about a video before it is decoded."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Literal, TypedDict

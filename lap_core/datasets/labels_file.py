@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 from lap_core.datasets.annotation import (
     NORMAL,
@@ -22,8 +21,6 @@ from lap_core.datasets.annotation import (
 from lap_core.datasets.numbers import parse_decimal, parse_whole_number
 from lap_core.errors import LapError
 from lap_core.files import read_text
-
-T = TypeVar("T")
 
 MAX_LABELS_MB = 20
 MAX_LABEL_ROWS = 200_000
@@ -158,7 +155,7 @@ def _check_header(header: list[str], place: str) -> None:
 
 
 def _annotation(label: str | None, cells: dict[str, str]) -> Annotation:
-    def read(column: str, parse: Callable[[str], T]) -> T | None:
+    def read[T](column: str, parse: Callable[[str], T]) -> T | None:
         text = cells.get(column, "")
         try:
             return None if text.casefold() in _BLANKS else parse(text)

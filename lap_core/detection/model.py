@@ -1,7 +1,5 @@
 """A weakly supervised model: its card, its scores and its file."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path

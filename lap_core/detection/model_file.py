@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -48,9 +48,6 @@ class BaseCard(BaseModel):
         return self.streams | self.blended
 
 
-CardType = TypeVar("CardType", bound=BaseCard)
-
-
 def pack(card: BaseCard, arrays: Mapping[str, Array]) -> bytes:
     contiguous = {name: np.array(each, order="C") for name, each in arrays.items()}
     return safetensors.numpy.save(contiguous, {_CARD_KEY: card.model_dump_json()})
@@ -60,7 +57,7 @@ def read_arrays(path: Path) -> dict[str, Array]:
     return safetensors.numpy.load_file(path)
 
 
-def read_card(path: Path, kind: type[CardType]) -> CardType:
+def read_card[CardType: BaseCard](path: Path, kind: type[CardType]) -> CardType:
     try:
         return kind.model_validate(_stated(path))
     except ValidationError as error:

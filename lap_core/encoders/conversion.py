@@ -20,13 +20,13 @@ from lap_core.progress import Progress
 if TYPE_CHECKING:
     from lap_core.encoders.towers import Towers
 
-_RECIPE = 2  # raise when the converted graph changes
+_RECIPE = 3  # raise when the converted graph changes
 _MIN_COSINE = 0.99
 _CALIBRATION_PICTURES, _CHECK_PICTURES = 16, 6
 
 
 def converted_tower(
-    checkpoint: Checkpoint, towers: Callable[[], "Towers"], *, int8: bool, progress: Progress
+    checkpoint: Checkpoint, towers: Callable[[], Towers], *, int8: bool, progress: Progress
 ) -> CompiledTower | None:
     """The converted tower, or None if this model does not convert faithfully on this processor."""
     # The verdict holds for one processor: each adds up its products in its own way.
@@ -48,7 +48,7 @@ def converted_tower(
         return CompiledTower(model, is_int8=int8) if model.exists() else None
 
 
-def _convert(towers: "Towers", folder: Path, int8: bool, progress: Progress) -> str | None:
+def _convert(towers: Towers, folder: Path, int8: bool, progress: Progress) -> str | None:
     """Save the model in `folder`, or return the reason why it must not be used."""
     size = towers.image.size
     try:
@@ -70,10 +70,11 @@ def _convert(towers: "Towers", folder: Path, int8: bool, progress: Progress) -> 
     return None
 
 
-def _trace(towers: "Towers") -> Any:
+def _trace(towers: Towers) -> Any:
     import torch
 
     width, height = towers.image.size
     example = torch.zeros(1, height, width, 3, dtype=torch.uint8)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
-        return ov.convert_model(towers.image, example_input=example, input=list(example.shape))
+        program = torch.export.export(towers.image, (example,))
+        return ov.convert_model(program, input=list(example.shape))

@@ -3,14 +3,12 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from lap_core.errors import LapError
-
-T = TypeVar("T")
 
 _of_thread = threading.local()
 
@@ -45,7 +43,7 @@ def enough_memory(purpose: str, remedy: str = "Close other programs that use it"
         ) from error
 
 
-class ShrinkingBatches(Generic[T]):
+class ShrinkingBatches[T]:
     """Gives `run` all the items at once. If memory runs out, it gets half as many from then on."""
 
     def __init__(self, run: Callable[[Any], Iterable[T]], purpose: str) -> None:

@@ -75,7 +75,7 @@ class ImageTextEncoder:
         embed = ShrinkingBatches(self._load(progress).embed_sentences, "to embed a sentence")
         return lambda sentences: np.stack(embed(sentences))
 
-    def _load(self, progress: Progress) -> "Towers":
+    def _load(self, progress: Progress) -> Towers:
         with self._lock:
             if self._towers is None:
                 progress.begin(f"Loading {self.checkpoint.name}")

@@ -126,7 +126,8 @@ class _Background:
         self._colours[is_empty] = colours[is_empty]
         self._is_known |= is_empty
         at_rest = differs & (self._still_s > self._AT_REST_S)
-        return cv2.resize(at_rest.astype(np.float32), GRID, interpolation=cv2.INTER_AREA)
+        shares: Array = cv2.resize(at_rest.astype(np.float32), GRID, interpolation=cv2.INTER_AREA)
+        return shares
 
 
 def _per_cell(plane: Array) -> Array:

@@ -47,7 +47,7 @@ class Ranking:
         self.negatives_reaching = self.negatives.count_reaching(self.positives.depths)
         self.positives_reaching = self.positives.count_reaching(self.positives.depths)
 
-    def counts(self, group_weights: Array | None = None) -> "Counts":
+    def counts(self, group_weights: Array | None = None) -> Counts:
         """The weight of each class, with every group counted as often as given."""
         return Counts(
             self, self.positives.weighted(group_weights), self.negatives.weighted(group_weights)

@@ -30,7 +30,7 @@ class Figure:
     paper: float | None = None
 
     @classmethod
-    def over_seeds(cls, values: Sequence[float | None], paper: float | None = None) -> "Figure":
+    def over_seeds(cls, values: Sequence[float | None], paper: float | None = None) -> Figure:
         known = [value for value in values if value is not None]
         spread = statistics.stdev(known) if len(known) > 1 else None
         return cls(statistics.fmean(known) if known else None, spread, list(values), paper)

@@ -72,7 +72,7 @@ def _encode(
 
         for picture, start_s, end_s in timed:
             if not stream.codec_context.is_open:
-                stream.height, stream.width = picture.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
             frame = reformatter.reformat(
                 av.VideoFrame.from_ndarray(picture, "rgb24"),
                 format="yuv420p",

@@ -70,5 +70,5 @@ def _load(path: Path) -> Frame | None:
             if upright.mode.startswith("I;16"):
                 return Frame.from_ndarray(np.asarray(upright, np.uint16), "gray16le")
             return Frame.from_ndarray(np.asarray(upright.convert("RGB")), "rgb24")
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):  # as Pillow raises
+    except OSError, SyntaxError, ValueError, Image.DecompressionBombError:  # as Pillow raises
         return None

@@ -1,7 +1,5 @@
 """What one full decode learns about a video, so that any frame can be found again."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import asdict, dataclass
 from functools import cached_property

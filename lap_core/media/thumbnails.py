@@ -28,7 +28,7 @@ class SheetLayout:
     columns: int = SHEET_COLUMNS
 
     @classmethod
-    def of(cls, geometry: Geometry, snippet_count: int) -> "SheetLayout":
+    def of(cls, geometry: Geometry, snippet_count: int) -> SheetLayout:
         return cls(*geometry.fit(_SIDE), snippets_per_thumbnail(snippet_count))
 
     def box(self, snippet: int) -> tuple[int, int, int, int]:

@@ -4,7 +4,6 @@ from array import array
 from collections.abc import Generator, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import TypeAlias
 
 import av
 import numpy as np
@@ -17,7 +16,7 @@ from lap_core.media.index import FrameIndex, MediaInfo, frame_times, showing_ord
 from lap_core.media.pictures import MAX_PIXELS, Frame, Geometry, check_frame_size
 from lap_core.timeline import Array
 
-Packet: TypeAlias = "av.Packet[av.VideoStream]"
+type Packet = av.Packet[av.VideoStream]
 
 _DEFAULT_FPS = 25.0
 _THREADED_FROM_PIXELS = 1280 * 720  # below this, handing frames between threads costs more
@@ -130,9 +129,7 @@ class VideoFile:
 
     def _open(self) -> tuple[InputContainer, av.VideoStream]:
         try:
-            container = av.open(
-                f"file:{self.path}", container_options=_OPEN_OPTIONS, metadata_errors="replace"
-            )
+            container = av.open(f"file:{self.path}", container_options=_OPEN_OPTIONS)
         except OSError as error:
             raise self._refusal(str(error.strerror)) from error
         except av.FFmpegError as error:

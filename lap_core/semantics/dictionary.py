@@ -1,7 +1,5 @@
 """Prompt dictionaries, and the files in which people write them."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 from collections.abc import Iterable, Iterator

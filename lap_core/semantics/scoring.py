@@ -1,7 +1,5 @@
 """Ψ and the score that needs no training. docs/method.md gives the reasons and the figures."""
 
-from __future__ import annotations
-
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence

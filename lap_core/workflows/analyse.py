@@ -118,7 +118,7 @@ class Analyser:
             )
         return content
 
-    def _run(self, footage: "Footage", key: str, progress: Progress) -> None:
+    def _run(self, footage: Footage, key: str, progress: Progress) -> None:
         from lap_core.encoders.fast_pass import read_snippets
 
         size = self.encoder.pictures().backend.size
@@ -127,9 +127,9 @@ class Analyser:
 
     def _store(
         self,
-        footage: "Footage",
-        snippets: Iterable["Snippet"],
-        index: Callable[[], "FrameIndex"],
+        footage: Footage,
+        snippets: Iterable[Snippet],
+        index: Callable[[], FrameIndex],
         key: str,
         subfolder: str,
         progress: Progress,

@@ -59,7 +59,7 @@ def announce_cost(
 
 
 def _seconds(
-    analyser: Analyser, sample: dict["Footage", float], progress: Progress, skim: bool
+    analyser: Analyser, sample: dict[Footage, float], progress: Progress, skim: bool
 ) -> tuple[float, float]:
     from lap_core.encoders.attention import MAX_REUSED
     from lap_core.encoders.fast_pass import read_snippets
@@ -92,7 +92,7 @@ def _seconds_per_picture(embedder: PictureEmbedder) -> float:
     return (time.perf_counter() - began) / (backend.batch_size * backend.workers)
 
 
-def _if_new(analyser: Analyser, entry: Entry) -> "Footage | None":
+def _if_new(analyser: Analyser, entry: Entry) -> Footage | None:
     from lap_core.media.footage import open_footage
 
     with suppress(UnreadableVideoError):  # its own turn will report the cause
@@ -109,7 +109,7 @@ def _bytes(source: Path) -> int:
     return 0
 
 
-def _stored_bytes(footage: "Footage") -> float:
+def _stored_bytes(footage: Footage) -> float:
     snippets = footage.expected_frames / SNIPPET_FRAMES
     rows = snippets * _WIDEST_ROW_BYTES + footage.expected_frames * _INDEX_BYTES_PER_FRAME
     return rows + _THUMBNAILS_BYTES * min(1, snippets / 256)

@@ -44,7 +44,7 @@ class ScoreFolder:
         unlabelled = round(self._horizon_s * video.frames / video.duration_s)
         return read_scores(self._files[video.path], clock, unlabelled)
 
-    def forecasts(self) -> dict[float, "ScoreFolder"]:
+    def forecasts(self) -> dict[float, ScoreFolder]:
         """By horizon, from sub-folders named like `0.5` or `1s`."""
         return {
             horizon_s: ScoreFolder(self._root, folder, self._videos, horizon_s)

@@ -54,7 +54,7 @@ def parse_settings(assignments: Sequence[str]) -> dict[str, object]:
                 raise ValueError
             is_list = key == "streams" and not text.startswith("[")
             settings[key] = text.replace(",", " ").split() if is_list else yaml.safe_load(text)
-        except (ValueError, yaml.YAMLError):
+        except ValueError, yaml.YAMLError:
             raise LapError(f"'{assignment}' is not KEY=VALUE, as in steps=300.") from None
     return settings
 

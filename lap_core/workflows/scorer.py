@@ -33,7 +33,7 @@ class Scorer:
         self,
         root: Path,
         dictionary: Dictionary,
-        detector: "Detector | None" = None,
+        detector: Detector | None = None,
         *,
         model_name: str | None = None,
         normal: dict[str, Array] | None = None,
@@ -146,7 +146,7 @@ class Scorer:
         found = threshold_for_rate(scores, false_alarms_per_hour) if scores else 0
         return found if hours * false_alarms_per_hour >= 1 else max(found, SHIPPED_THRESHOLD)
 
-    def _head_scores(self, timelines: Timelines, detector: "Detector") -> Timeline:
+    def _head_scores(self, timelines: Timelines, detector: Detector) -> Timeline:
         """No prompt changes these, so they outlast an edit."""
         names, video = list(detector.card.streams), timelines.video
         files = (video.streams[name]["file"] for name in names)

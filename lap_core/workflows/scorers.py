@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from lap_core.encoders.compute import Compute
 from lap_core.progress import SILENT, Progress
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from lap_core.anticipation.model import OneClassModel
     from lap_core.detection.model import Detector
 
-Trained: TypeAlias = "Detector | OneClassModel"
+type Trained = Detector | OneClassModel
 
 
 def open_scorer(

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _SAMPLED_VIDEOS = 256
 
 
-def describe(root: Path, video: Video, name: str) -> "NeededStream":
+def describe(root: Path, video: Video, name: str) -> NeededStream:
     from lap_core.detection.model_file import NeededStream
 
     stream = video.streams[name]
@@ -41,7 +41,7 @@ def sample_rows(root: Path, videos: Sequence[Video], name: str, count: int) -> A
     return np.concatenate([rows[:: -(-len(rows) // per_video)] for rows in streams], dtype="f2")
 
 
-def check_streams(root: Path, model: str, detector: "Detector", videos: Sequence[Video]) -> None:
+def check_streams(root: Path, model: str, detector: Detector, videos: Sequence[Video]) -> None:
     from lap_core.detection.model import looks_alike, profile
 
     for name, needed in detector.card.needs.items():
@@ -76,7 +76,7 @@ def check_streams(root: Path, model: str, detector: "Detector", videos: Sequence
                 )
 
 
-def _agree(needed: "NeededStream", found: "NeededStream") -> bool:
+def _agree(needed: NeededStream, found: NeededStream) -> bool:
     if needed.revision and found.revision:
         same_model = needed.revision == found.revision
     else:
@@ -84,6 +84,6 @@ def _agree(needed: "NeededStream", found: "NeededStream") -> bool:
     return same_model and (needed.width, needed.preprocessing) == (found.width, found.preprocessing)
 
 
-def _in_words(stream: "NeededStream") -> str:
+def _in_words(stream: NeededStream) -> str:
     weights = f", weights {stream.revision}" if stream.revision else ""
     return f"from {stream.model} ({stream.width} wide, {stream.preprocessing}{weights})"

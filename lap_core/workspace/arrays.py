@@ -86,6 +86,6 @@ def _parse_header(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
 def is_whole(path: Path) -> bool:
     try:
         map_rows(path)
-    except (OSError, ValueError, EOFError):
+    except OSError, ValueError, EOFError:
         return False
     return True

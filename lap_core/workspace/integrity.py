@@ -70,5 +70,5 @@ def _is_picture(path: Path) -> bool:
 def _passes(check: Callable[[], bool]) -> bool:
     try:
         return check()
-    except (LapError, OSError):
+    except LapError, OSError:
         return False

@@ -20,7 +20,7 @@ class MarkChange(NamedTuple):
     before: Mark | None
     after: Mark | None
 
-    def reverse(self) -> "MarkChange":
+    def reverse(self) -> MarkChange:
         return MarkChange(self.video_id, self.after, self.before)
 
 

@@ -6,11 +6,9 @@ It is off until `allow` is called, so that a command that reads each video once 
 import random
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any
 
 from cachetools import RRCache
-
-T = TypeVar("T")
 
 _RESULTS_SHARE = 0.15
 _FULL, _ADMITTED_WHEN_FULL = 0.98, 0.02
@@ -25,7 +23,7 @@ class _Store:
             max_bytes, getsizeof=lambda entry: entry[1]
         )
 
-    def keep(
+    def keep[T](
         self, key: Hashable, compute: Callable[[], T], weigh: Callable[[T], tuple[T, int]]
     ) -> T:
         with self._lock:
@@ -55,11 +53,11 @@ def allow(max_bytes: int) -> None:
     _results = _Store(_RESULTS_SHARE * max_bytes)
 
 
-def keep(key: Hashable, read: Callable[[], T], weigh: Callable[[T], tuple[T, int]]) -> T:
+def keep[T](key: Hashable, read: Callable[[], T], weigh: Callable[[T], tuple[T, int]]) -> T:
     """For what is read from disk. `weigh` gives the form to keep, with its size in bytes."""
     return _streams.keep(key, read, weigh)
 
 
-def keep_result(key: Hashable, compute: Callable[[], T], size: Callable[[T], int]) -> T:
+def keep_result[T](key: Hashable, compute: Callable[[], T], size: Callable[[T], int]) -> T:
     """For what is small and slow to compute, which streams must not push out."""
     return _results.keep(key, compute, lambda value: (value, size(value)))

@@ -75,7 +75,7 @@ def test_rotated_video_is_shown_upright(tmp_path, degrees):
     path = tmp_path / "phone.mp4"
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", 25)
-        stream.width, stream.height = (160, 120) if degrees == 180 else (120, 160)
+        stream.cctx.width, stream.cctx.height = (160, 120) if degrees == 180 else (120, 160)
         stream.set_display_rotation(degrees)
         for number in range(20):
             turned = np.ascontiguousarray(np.rot90(numbered(number), -degrees // 90))

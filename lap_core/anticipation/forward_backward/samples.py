@@ -1,7 +1,5 @@
 """Draws as many training samples from the footage as fit in memory."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

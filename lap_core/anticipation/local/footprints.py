@@ -1,7 +1,5 @@
 """A video's patches, step by step."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -61,7 +61,7 @@ class Norms:
     place_rarity: Array  # (CELLS, 2) of moving and of resting there
 
     @classmethod
-    def of(cls, tallied: Array) -> "Norms":
+    def of(cls, tallied: Array) -> Norms:
         bounds = np.cumsum([1, 1, _MEASURES, _MEASURES])
         moving, _, sums, squares, directions = np.split(tallied, bounds, axis=1)
         total = moving.sum() + _VAGUE_PRIOR_S

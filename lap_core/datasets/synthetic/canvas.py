@@ -27,7 +27,7 @@ class Figure(Protocol):
     def shadow(self) -> Iterable[Floats]:
         """Give groups of points whose convex hulls block the sun."""
 
-    def draw(self, canvas: "Canvas") -> None: ...
+    def draw(self, canvas: Canvas) -> None: ...
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -13,7 +12,6 @@ from .sites import FAR_KERB_Y, LANE_Y, NEAR_KERB_Y, PARKING_Y
 from .vehicles import Car, Model
 
 Actor = Callable[[float], Sequence[Figure]]
-T = TypeVar("T")
 
 TRAFFIC_M_PER_S = 6.5
 WALK_M_PER_S = 1.25
@@ -101,5 +99,5 @@ def _arrivals(rng: Generator, gap_s: tuple[float, float]) -> list[float]:
     return times[:-1]
 
 
-def _pick(rng: Generator, options: Sequence[T]) -> T:
+def _pick[T](rng: Generator, options: Sequence[T]) -> T:
     return options[int(rng.integers(len(options)))]

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any, Generic
+from typing import Any
 
 import ray
 
@@ -15,7 +15,7 @@ from lap_core.errors import LapError
 from lap_core.progress import Progress
 from lap_core.wording import counted
 from lap_core.workflows.executors.remote import POLL_S, RemoteWorker, WorkerLostError
-from lap_core.workflows.executors.tasks import Finished, Preparation, Share, T, Task
+from lap_core.workflows.executors.tasks import Finished, Preparation, Share, Task
 
 _TIDYING_S = 5
 
@@ -29,7 +29,7 @@ class Cluster:
             )
         self._uses_gpus = compute.device == "auto" and compute.precision != "int8"
 
-    def run(
+    def run[T](
         self,
         root: Path,
         stage: str,
@@ -71,7 +71,7 @@ def divide(offered: Mapping[str, float], *, uses_gpus: bool) -> list[dict[str, f
     return [{"num_cpus": cores}] if cores else []
 
 
-class _Run(Generic[T]):
+class _Run[T]:
     """A thread for each task that a worker has room for, so no more than those are in flight."""
 
     def __init__(

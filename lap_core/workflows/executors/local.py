@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 from lap_core.progress import Progress
-from lap_core.workflows.executors.tasks import Executor, Finished, Preparation, Share, T, Task
+from lap_core.workflows.executors.tasks import Executor, Finished, Preparation, Share, Task
 
 
 class _Local:
-    def run(
+    def run[T](
         self,
         root: Path,
         stage: str,

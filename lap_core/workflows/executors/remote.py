@@ -18,7 +18,7 @@ from lap_core.errors import CancelledError, LapError, UnreadableVideoError
 from lap_core.files import atomic
 from lap_core.progress import Progress
 from lap_core.workflows.executors.parcels import pack, parcels
-from lap_core.workflows.executors.tasks import Preparation, T, Task
+from lap_core.workflows.executors.tasks import Preparation, Task
 from lap_core.workflows.executors.worker import Reply, Worker, lap_version
 
 POLL_S = 0.5
@@ -68,7 +68,7 @@ class RemoteWorker:
             f"{lap_version()} and enough memory."
         )
 
-    def perform(self, root: Path, task: Task[T], prepare: Preparation, progress: Progress) -> T:
+    def perform[T](self, root: Path, task: Task[T], prepare: Preparation, progress: Progress) -> T:
         for earlier_tries in range(_TRIES):
             # Tasks that died together try again one by one, so only the culprit dies again.
             with self._retrying if earlier_tries else nullcontext():
@@ -112,7 +112,7 @@ class RemoteWorker:
                 self.kill()  # one that is only out of reach still holds its GPU
                 self._life = _Life(self._start())
 
-    def _attempt(self, life: _Life, root: Path, task: Task[T], progress: Progress) -> Any:
+    def _attempt[T](self, life: _Life, root: Path, task: Task[T], progress: Progress) -> Any:
         # What is missing here too is the task's to report, as it would be on this machine.
         outside = [path for path in task.footage if path.is_absolute() and path.exists()]
         files = _files_of(root, task)
@@ -147,7 +147,7 @@ class RemoteWorker:
         return reply.value
 
 
-def _files_of(root: Path, task: Task[T]) -> list[str]:
+def _files_of[T](root: Path, task: Task[T]) -> list[str]:
     """With the footage that lies in the workspace, which may be folders of images."""
     inside = [root / path for path in task.footage if not path.is_absolute()]
     paths = [root / name for name in task.files]

@@ -4,19 +4,17 @@ import threading
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 from lap_core.errors import CancelledError, UnreadableVideoError
 from lap_core.progress import Progress
-
-T = TypeVar("T")
 
 # Loads what a run's tasks share, and returns how many of them this machine should run at once.
 Preparation = Callable[[Progress], int]
 
 
 @dataclass(frozen=True, eq=False)
-class Task(Generic[T]):
+class Task[T]:
     """`work` gets a folder laid out like the workspace, and must be a partial of a plain function.
 
     On this machine the folder is the workspace. On a cluster it holds copies of `files`, and the
@@ -30,11 +28,11 @@ class Task(Generic[T]):
     footage: Sequence[Path] = ()  # relative if inside the workspace; else it is read where it lies
 
 
-Finished = tuple[Task[T], T | UnreadableVideoError]
+type Finished[T] = tuple[Task[T], T | UnreadableVideoError]
 
 
 class Executor(Protocol):
-    def run(
+    def run[T](
         self,
         root: Path,
         stage: str,
@@ -68,7 +66,7 @@ class Share(Progress):
     def log(self, message: str) -> None:
         self._whole.log(message)
 
-    def settle(self, task: Task[T], attempt: Callable[[], T]) -> Finished[T]:
+    def settle[T](self, task: Task[T], attempt: Callable[[], T]) -> Finished[T]:
         """The attempt's result or its bad video. Either fills this part of the bar."""
         outcome: T | UnreadableVideoError
         try:

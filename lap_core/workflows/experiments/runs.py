@@ -113,7 +113,7 @@ class Lab:
         return self.run(subject, [(subject, dictionary)], recipe, dictionary, title)[0]
 
     def _measure(
-        self, set_up: "_SetUp", seeds: list[int], title: str
+        self, set_up: _SetUp, seeds: list[int], title: str
     ) -> Iterator[tuple[int, list[Json]]]:
         root = self.workspace.root
         files, steps = set_up.files(root), set_up.recipe.steps

@@ -163,7 +163,7 @@ class _ForwardBackward:
         whole = Stretch(video, 0, video.frames, model.scene_number(video.scene))
         return self._examine(self._networks, whole)
 
-    def _load(self, model: OneClassModel) -> "Networks":
+    def _load(self, model: OneClassModel) -> Networks:
         import torch
 
         from lap_core.encoders.randomness import seeding
@@ -176,7 +176,7 @@ class _ForwardBackward:
             raise LapError("The model's weights do not fit its head. Train it again.") from error
         return networks.eval()
 
-    def _examine(self, networks: "Networks", stretch: Stretch) -> Findings:
+    def _examine(self, networks: Networks, stretch: Stretch) -> Findings:
         clip, device = self._clip(stretch), self._compute.resolve_device()
         return forward_backward.examine(networks, clip, device=device, progress=self._progress)
 

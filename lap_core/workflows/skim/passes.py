@@ -38,7 +38,7 @@ class Skimmer(Analyser):
             content.streams["visual"]["skimmed"] = edges[edges[:, 0] < edges[:, 1]].tolist()
         return content
 
-    def _run(self, footage: "Footage", key: str, progress: Progress) -> None:
+    def _run(self, footage: Footage, key: str, progress: Progress) -> None:
         from lap_core.encoders.fast_pass import skim_snippets
 
         index = footage.survey()
@@ -77,7 +77,7 @@ class Refiner(Skimmer):
             return content
         raise UnreadableVideoError("A video changed after it was skimmed. Add it again.")
 
-    def _run(self, footage: "Footage", key: str, progress: Progress) -> None:
+    def _run(self, footage: Footage, key: str, progress: Progress) -> None:
         from lap_core.encoders.fast_pass import embed_snippets, read_snippets
 
         skimmed = self._skim(key).streams
