@@ -53,15 +53,15 @@ def show_queue(queue: Queue) -> None:
     alike = look_alikes(workspace(), queue.current, queue.events)
     left, right = st.columns(2, gap="medium")
     with left:
-        _current_event(queue)
-        _verdict_buttons(queue, alike)
+        _current_event(queue, alike)
+        _other_buttons(queue)
     with right:
         with st.container():  # so that the list keeps its place, and is not built anew
             _look_alikes(queue.current, alike)
         _upcoming(queue)
 
 
-def _current_event(queue: Queue) -> None:
+def _current_event(queue: Queue, alike: Sequence[LibraryEvent]) -> None:
     each = queue.current
     video, event = each.video, each.event
     facts = [
@@ -76,40 +76,35 @@ def _current_event(queue: Queue) -> None:
     with st.container(key="current-event", gap="xxsmall"):
         st.subheader(f"{plain(event.prompt)} {_BADGES[each.state]}", anchor=False)
         st.caption(plain(" · ".join(filter(None, dict.fromkeys(facts)))))
-        show_moments("current", [_moment(each)], "large")
+        show_moments("current", [_moment(each, "", *_verdicts(queue, alike))], "large")
 
 
-def _verdict_buttons(queue: Queue, alike: Sequence[LibraryEvent]) -> None:
+def _verdicts(queue: Queue, alike: Sequence[LibraryEvent]) -> list[Action]:
+    """They are drawn with the event's picture, so that a verdict can only be about that event."""
     current = queue.current
-    with st.container(horizontal=True, gap="xsmall"):
-        st.button(
-            "Confirm",
-            key="events-confirm",
-            type="primary",
-            shortcut="Y",
-            on_click=_decide,
-            args=(queue, [current], True),
-        )
-        st.button(
-            "Dismiss",
-            key="events-dismiss",
-            shortcut="X",
-            on_click=_decide,
-            args=(queue, [current], False),
-        )
-        st.button(
-            f"Dismiss with {counted(len(alike), 'look-alike')}" if alike else "No look-alikes",
-            key="events-dismiss-alike",
-            shortcut="A",
-            disabled=not alike,
-            on_click=_decide,
-            args=(queue, [current, *alike], False),
-        )
-        VERDICTS.undo_button()
+    with_alike = partial(_decide, queue, [current, *alike], False)
+    return [
+        Action("Confirm", partial(_decide, queue, [current], True), "chosen", "Y"),
+        Action("Dismiss", partial(_decide, queue, [current], False), key="X"),
+        Action(f"Dismiss with {counted(len(alike), 'look-alike')}", with_alike, key="A")
+        if alike
+        else Action("No look-alikes", None, key="A"),
+    ]
+
+
+def _other_buttons(queue: Queue) -> None:
+    current = queue.current
     upcoming = queue.upcoming() or [current]
     with st.container(horizontal=True, gap="medium"):
         for label, key, event in (("Back", "B", upcoming[-1]), ("Skip", "S", upcoming[0])):
-            st.button(label, type="tertiary", shortcut=key, on_click=move_to, args=(event,))
+            st.button(
+                label,
+                f"browse-{label}",
+                type="tertiary",
+                shortcut=key,
+                on_click=move_to,
+                args=(event,),
+            )
         for label, key, do, time_s in (
             ("Watch", "O", open_review, current.event.start_s),
             ("More like this", "M", find_more_like, current.peak_s),
@@ -117,6 +112,7 @@ def _verdict_buttons(queue: Queue, alike: Sequence[LibraryEvent]) -> None:
             st.button(
                 label, type="tertiary", shortcut=key, on_click=do, args=(current.video, time_s)
             )
+        VERDICTS.undo_button("tertiary")
 
 
 def _look_alikes(current: LibraryEvent, alike: Sequence[LibraryEvent]) -> None:

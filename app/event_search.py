@@ -9,7 +9,7 @@ from lap_core.semantics.dictionary import MAX_SENTENCE_CHARACTERS, Dictionary
 from lap_core.wording import clock_time
 from lap_core.workflows.events import EventFilter
 from lap_core.workflows.matching import PSI_STREAMS
-from lap_core.workflows.prompt_edits import add_prompt
+from lap_core.workflows.prompt_edits import add_prompt, known_sentence
 from lap_core.workflows.search import Hit, more_like, search
 from lap_core.workspace.snapshot import Snapshot
 from lap_core.workspace.tables import Video
@@ -86,7 +86,10 @@ def find(
 
 
 def _prompt_button(text: str, dictionary: Dictionary) -> None:
-    if text.casefold() in map(str.casefold, dictionary.texts):
+    known = known_sentence(dictionary, text)
+    if known and known.category is None:
+        st.markdown(f"“{plain(known.text)}” is a normal sentence, which must not raise an event.")
+    elif known and known.is_on:
         st.markdown(f":green[:material/check:] “{plain(text)}” is a prompt, and raises events.")
         say_where_prompts_do_not_score()
     elif st.button("Make it a prompt", type="primary", icon=":material/add:"):

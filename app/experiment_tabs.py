@@ -6,13 +6,13 @@ import streamlit as st
 
 from lap_core.evaluation.tables import Table
 from lap_core.jobs.kinds import experiment_order
-from lap_core.jobs.results import kept_experiments, tables_of
+from lap_core.jobs.results import kept_experiments, outdated_by, tables_of
 from lap_core.wording import counted
 from lap_core.workflows.teaching import material_of
 from lap_core.workspace.tables import Dataset, Job
 from lap_core.workspace.videos import list_datasets
 
-from .common import local_time, plain, workspace
+from .common import changed_notice, local_time, plain, workspace
 from .metric_names import metric_title
 from .recipe_form import RECIPES
 from .result_charts import show_matrix
@@ -39,6 +39,7 @@ def show_experiment(design: str, dataset: Dataset) -> None:
     dataset_id = None if design == "cross-dataset" else dataset.id  # that one chooses its own
     if kept := kept_experiments(workspace(), design, dataset_id):
         job = _choose_run(kept)
+        changed_notice(outdated_by(workspace(), job), "this run")
         for stem, table in tables_of(workspace(), job).items():
             _show_table(stem, table)
 

@@ -11,7 +11,7 @@ from pathvalidate import sanitize_filename
 from lap_core.wording import clock_time, counted
 from lap_core.workflows.events import LibraryEvent, library_events, score_library
 from lap_core.workflows.export import clips, records
-from lap_core.workflows.library import Explanation, explain
+from lap_core.workflows.library import Explanation, explain, ranked_library
 from lap_core.workspace.tables import Json, Video
 from lap_core.workspace.videos import get_video
 
@@ -40,13 +40,20 @@ def for_library(videos: Sequence[Video]) -> None:
         return
     with menu, errors_shown():
         st.caption(f"For the {counted(len(videos), 'listed video')}")
+        ids = {video.id for video in videos}
+        if missing := sum(s.video.id in ids for s in ranked_library(workspace()) if s.unscored):
+            st.caption(f"Events and scores leave out {counted(missing, 'video')} without a score.")
         _events(lambda: library_events(score_library(workspace(), videos)), "events")
         if sum(video.frames for video in videos) > _MAX_SCORED_FRAMES:
             st.caption("For the scores of this many frames, use `lap export scores`.")
         else:
             _scores(videos, "scores")
         if len({video.dataset_id for video in videos}) == 1:
-            _download("Labels and marks (CSV)", "labels.csv", partial(records.labels_csv, videos))
+            _download(
+                "Labels and marks (CSV)",
+                "labels.csv",
+                partial(records.labels_csv, workspace(), videos),
+            )
         else:
             st.caption("Filter by one dataset to export its labels and marks.")
 

@@ -14,12 +14,12 @@ def _by_text(text: str | None) -> tuple[bool, str]:
 
 
 _ORDERS: dict[str, Callable[[Summary], Any]] = {
-    "Worst first": lambda each: -each.peak.score,
-    "Lowest score first": lambda each: each.peak.score,
-    "Most events first": lambda each: -each.event_count,
+    "Worst first": lambda each: -each.score,
+    "Lowest score first": lambda each: (not each.peak, each.score),
+    "Most events first": lambda each: -(each.event_count or 0),
     "Longest first": lambda each: -each.video.duration_s,
     "By name": lambda each: _by_text(each.video.name),
-    "By reason": lambda each: _by_text(each.peak.prompt),
+    "By reason": lambda each: _by_text(each.reason),
     "By label": lambda each: _by_text(each.video.label),
     "By camera": lambda each: _by_text(each.video.scene),
     "By start": lambda each: _by_text(each.video.start_time),

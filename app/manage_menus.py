@@ -19,7 +19,7 @@ def rename_menu(label: str, name: str, rename: Callable[[str], None], key: str) 
 
 def remove_menu(label: str, what: str, effects: str, remove: Callable[[], None], key: str) -> None:
     with st.popover(label, key=f"remove-{key}"), errors_shown():
-        st.markdown(f"**Remove {plain(what)}?**")
+        st.markdown(f"**Remove {plain(what)}?**", width=340)
         st.caption(f"{effects} This cannot be undone.", width=340)
         if st.button("Yes, remove", type="primary", icon=":material/delete:", key=f"sure-{key}"):
             remove()

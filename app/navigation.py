@@ -12,6 +12,7 @@ from .pages import evaluate, events, library, prompts, pseudo_labels, review, tr
 
 _ASSETS = Path(lap_assets.__file__).parent
 _STYLE = Path(__file__).with_name("style.css")
+_SCRIPT = '<script>import(new URL("/lap/viewer/frame.js", location))</script>'
 _PAGES = {
     "library": library,
     "review": review,
@@ -27,6 +28,7 @@ def run_page() -> None:
     st.set_page_config("LAP Studio", str(_ASSETS / "icon.svg"), layout="wide")
     st.logo(str(_ASSETS / "logo.svg"), size="large")
     st.html(_STYLE)
+    st.container(key="frame-script").html(_SCRIPT, unsafe_allow_javascript=True)
     pages = st.session_state["pages"] = {
         path: st.Page(
             _framed(module.show),

@@ -91,7 +91,7 @@ def _suggested(suggestion: Suggestion, draft: Draft) -> Moment:
     sentence = Sentence(suggestion.text, category)
     is_present = any(each.key == sentence.key for each in draft.sentences)
     actions = [
-        Action("Added", None) if is_present else Action("Add", partial(draft.put, [sentence])),
+        Action("Added", None) if is_present else Action("Add", partial(draft.add, [sentence])),
         Action("Try or reword", partial(_open_preview, suggestion.text)),
     ]
     note = f"{category} · in {counted(suggestion.videos, 'abnormal video')}"

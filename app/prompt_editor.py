@@ -1,6 +1,7 @@
 """The table of sentences, and the menus that fill it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -12,6 +13,7 @@ from lap_core.semantics.dictionary import (
     UNCATEGORISED,
     built_in_names,
     load_dictionary,
+    names_normal,
     parse_dictionary,
 )
 from lap_core.semantics.revisions import Sentence, sentences_of
@@ -59,17 +61,21 @@ def choose_category(draft: Draft, key: str) -> str | None:
 
 
 def paste_menu(draft: Draft) -> None:
+    """The form is emptied only once its text has been taken."""
+    key = f"prompts-paste-{st.session_state.setdefault('prompts-pastes', 0)}"
     with st.popover("Paste many", icon=":material/content_paste:"), errors_shown():
-        with st.form("prompts-paste", clear_on_submit=True, border=False, width=420):
-            text = st.text_area("One sentence per line", height=180)
+        with st.form("prompts-paste", border=False, width=420):
+            text = st.text_area("One sentence per line", height=180, key=key)
             category = choose_category(draft, "prompts-paste-category")
             is_submitted = st.form_submit_button("Add them", type="primary")
         if is_submitted and text.strip():
             pasted = parse_dictionary(text.encode(), "pasted.txt")
-            draft.put(
-                Sentence(each.text, category) if each.category == UNCATEGORISED else each
+            draft.add(
+                replace(each, category=category) if each.category == UNCATEGORISED else each
                 for each in sentences_of(pasted)
             )
+            st.session_state["prompts-pastes"] += 1
+            st.rerun()
 
 
 def import_menu(draft: Draft) -> None:
@@ -89,7 +95,7 @@ def import_menu(draft: Draft) -> None:
             if replaces:
                 draft.replace_with(chosen)
             else:
-                draft.put(sentences_of(chosen))
+                draft.add(sentences_of(chosen))
 
 
 def _take_edits(draft: Draft, rows: Sequence[Row], key: str) -> None:
@@ -100,7 +106,7 @@ def _take_edits(draft: Draft, rows: Sequence[Row], key: str) -> None:
         for number, row in enumerate(rows)
         if number not in edits["deleted_rows"]
     )
-    draft.sentences = [_sentence(row) for row in (*kept, *edits["added_rows"])]
+    draft.take([_sentence(row) for row in (*kept, *edits["added_rows"])])
 
 
 def _row(sentence: Sentence) -> Row:
@@ -115,4 +121,4 @@ def _sentence(row: Row) -> Sentence:
 
 def _category(typed: str | None) -> str | None:
     name = " ".join((typed or "").split()) or UNCATEGORISED
-    return None if name.casefold() == NORMAL else name
+    return None if names_normal(name) else name

@@ -48,7 +48,7 @@ def _new_sentence(draft: Draft) -> Sentence | None:
     def add() -> None:
         # A click can arrive together with the text, before the page has been drawn with it.
         if typed := " ".join(st.session_state["prompts-sentence"].split()):
-            draft.put([Sentence(typed, category)])
+            draft.add([Sentence(typed, category)])
         try_sentence("")
 
     wide, narrow = st.columns([3, 2])
@@ -98,5 +98,5 @@ def _ranking(snapshot: Snapshot, saved: Dictionary, edited: Dictionary) -> None:
 
 @lru_cache(maxsize=8)
 def _largest_moves(snapshot: Snapshot, saved: Dictionary, edited: Dictionary) -> list[Move]:
-    moves = ranking_moves(scores(snapshot, saved), scores(snapshot, edited))[:_MOVES]
+    moves = ranking_moves(scores(snapshot, saved).scored, scores(snapshot, edited).scored)[:_MOVES]
     return [move for move in moves if abs(move.new_score - move.old_score) >= _VISIBLE_CHANGE]

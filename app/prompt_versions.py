@@ -13,7 +13,7 @@ from lap_core.workflows.prompt_edits import restore
 from lap_core.workspace.dictionaries import dictionary_history
 from lap_core.workspace.snapshot import Snapshot
 
-from .common import errors_shown, workspace
+from .common import choose_by_id, errors_shown, workspace
 from .live_library import choose_dataset
 from .metric_names import metric_title
 
@@ -34,12 +34,14 @@ def show_versions(snapshot: Snapshot) -> None:
     in_use, chosen = history[0][1], []
     for side, column in zip(("From", "To"), st.columns(2), strict=True):
         with column.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-            start = min(1, len(titles) - 1) if side == "From" else 0
-            number = st.selectbox(side, titles, start, format_func=titles.__getitem__)
+            start = list(titles)[min(1, len(titles) - 1) if side == "From" else 0]
+            # Restoring makes a version too, and must not move the menus to other ones.
+            key = f"version-{side.lower()}-{st.session_state.get('prompts-saves', 0)}"
+            number = choose_by_id(side, titles, key, start) or start
             is_in_use = versions[number].version == in_use.version
             st.button(
                 "In use" if is_in_use else "Restore",
-                key=f"restore-{side.lower()}",
+                key=f"restore-{side.lower()}-{number}",
                 disabled=is_in_use,
                 on_click=restore,
                 args=(workspace(), versions[number]),

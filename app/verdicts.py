@@ -1,12 +1,12 @@
 """Marks that are made with one click, and taken back with another."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import streamlit as st
 
 from lap_core.errors import LapError
-from lap_core.workspace.marks import MarkChange, change_marks
+from lap_core.workspace.marks import MarkChange, undo_changes
 
 from .common import plain, workspace
 
@@ -29,10 +29,11 @@ class Verdicts:
             self._steps.append(_Step(changes, after_undo))
         return changes is not None
 
-    def undo_button(self) -> None:
+    def undo_button(self, style: Literal["secondary", "tertiary"] = "secondary") -> None:
         st.button(
             "Undo",
             key=f"{self._page}-undo",
+            type=style,
             shortcut="U",
             disabled=not self._steps,
             on_click=self._undo,
@@ -51,8 +52,7 @@ class Verdicts:
         if not self._steps:  # a key can be pressed again before the button is disabled
             return
         changes, after_undo = self._steps.pop()
-        reverse = [change.reverse() for change in reversed(changes)]
-        self._attempt(lambda: change_marks(workspace(), reverse))
+        self._attempt(lambda: undo_changes(workspace(), changes))
         after_undo()
 
     def _attempt(self, mark: Callable[[], list[MarkChange]]) -> list[MarkChange] | None:

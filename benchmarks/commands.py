@@ -33,8 +33,8 @@ from lap_core.workflows.events import library_events, score_library
 from lap_core.workflows.export import clips, figures, records, reports
 from lap_core.workflows.library import explain, use_dictionary
 from lap_core.workflows.models import use_model
+from lap_core.workspace.folder import CATALOGUE
 from lap_core.workspace.lookup import video_named
-from lap_core.workspace.workspace import CATALOGUE
 
 _SIZES = {"small": (20, 2_000, "320x240"), "large": (380, 86_000, "1920x1080")}
 _DATASET, _QUERY, _STEPS = "large", "A dog runs loose", 20
@@ -137,7 +137,7 @@ def _jobs(workspace: Workspace, folder: Path) -> dict[str, _Job]:
         ),
         "export labels": _Job(
             "export labels {out}/{n}.csv --dataset {data}",
-            lambda _: records.labels_csv(videos()),
+            lambda _: records.labels_csv(workspace, videos()),
             "rows",
         ),
         "export clip": _Job(

@@ -20,10 +20,10 @@ from lap_core.evaluation.metrics import compute_metrics
 from lap_core.workflows.evaluate import against_truth
 from lap_core.workflows.events import (
     LibraryEvent,
-    ScoredVideo,
     library_events,
     most_instructive_first,
 )
+from lap_core.workflows.scored import ScoredVideo
 from lap_core.workflows.scorer import Scorer
 from lap_core.workflows.weak import fit_detector
 from lap_core.workspace import Workspace

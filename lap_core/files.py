@@ -46,6 +46,18 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def is_damage(error: Exception) -> bool:
+    """Whether a failed read means that the file is missing or corrupt.
+
+    Any other error of the system, such as too many open files, says nothing about the file.
+    """
+    if isinstance(error, LapError) and isinstance(error.__cause__, OSError):
+        error = error.__cause__
+    is_missing = isinstance(error, FileNotFoundError | NotADirectoryError | IsADirectoryError)
+    # Readers raise OSError without a number for content that they cannot parse.
+    return is_missing or not (isinstance(error, OSError) and error.errno)
+
+
 def flush_to_disk(path: Path) -> None:
     """For a file that cannot be made again, before the catalogue says that it is there."""
     with path.open("rb+") as file:

@@ -1,11 +1,18 @@
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
+# Each test process has about one core, and threads that wait for each other would spin on it.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
+from lap_core.files import atomic
 from lap_core.workspace import Workspace
 from tests import tiny_models
 from tests.support import REPOSITORY, program, unavailable
@@ -14,14 +21,39 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+LONGEST = ("test_whole_job.py", "test_real_encoder.py", "test_forward_backward.py")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that no process is left with one when the others end."""
+    items.sort(key=lambda item: item.path.name not in LONGEST)
+
+
+@pytest.fixture(scope="session")
+def made_once(tmp_path_factory):
+    """Gives a folder of this name that all test processes share. The first to ask fills it."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def folder(name, fill):
+        with FileLock(base / f"{name}.lock"):
+            if not (base / name).exists():
+                with atomic(base / name) as unfinished:
+                    unfinished.mkdir()
+                    fill(unfinished)
+        return base / name
+
+    return folder
+
+
 @pytest.fixture(scope="session", autouse=True)
-def _own_folders(tmp_path_factory):
+def _own_folders(tmp_path_factory, made_once):
     """Tests never touch the user's workspace, cache or settings. Downloaded models are shared."""
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("LAP_")]:
             if name != "LAP_TEST_DATA":
                 patch.delenv(name)
-        patch.setenv("LAP_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("LAP_CACHE", str(made_once("cache", lambda _: None)))
         patch.setenv("LAP_WORKSPACE", str(tmp_path_factory.mktemp("default") / "workspace"))
         yield
 
@@ -35,22 +67,34 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def awkward_videos(shared, tmp_path_factory):
+def awkward_videos(shared, made_once):
     """Numbered frames in the forms that cameras and editors write; see `expected.json` there."""
     program("ffmpeg")
-    folder = tmp_path_factory.mktemp("awkward")
-    subprocess.run([sys.executable, shared / "tools/make_awkward_videos.py", folder], check=True)
-    return folder
+    tool = [sys.executable, shared / "tools/make_awkward_videos.py"]
+    return made_once("awkward", lambda folder: subprocess.run([*tool, folder], check=True))
 
 
 @pytest.fixture(scope="session")
-def tiny_encoder(tmp_path_factory):
-    return str(tiny_models.save_siglip(tmp_path_factory.mktemp("tiny-siglip")))
+def drawn(made_once):
+    """Gives the file of one of the demo's clips, each of which takes seconds to draw."""
+    from lap_core.datasets.synthetic import write_clip
+
+    return lambda clip: made_once(clip.name, partial(write_clip, clip)) / f"{clip.name}.mp4"
 
 
 @pytest.fixture(scope="session")
-def tiny_sentence_encoder(tmp_path_factory):
-    return str(tiny_models.save_bert(tmp_path_factory.mktemp("tiny-bert")))
+def tiny_encoder(made_once):
+    return str(made_once("tiny-siglip", tiny_models.save_siglip))
+
+
+@pytest.fixture(scope="session")
+def tiny_sentence_encoder(made_once):
+    return str(made_once("tiny-bert", tiny_models.save_bert))
+
+
+@pytest.fixture(scope="session")
+def tiny_captioner(made_once):
+    return str(made_once("tiny-blip", tiny_models.save_blip))
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ import streamlit as st
 
 from lap_core.wording import clock_time
 from lap_core.workflows.search import caption_at
+from lap_core.workspace.derived import fingerprint
 from lap_core.workspace.tables import Json, Video
 
 from ..common import go_to, workspace
@@ -27,6 +28,7 @@ class Action(NamedTuple):
     label: str
     do: Callable[[], None] | None  # None disables it
     style: Literal["plain", "chosen"] = "plain"
+    key: str = ""  # a letter that presses it
 
 
 class Moment(NamedTuple):
@@ -47,13 +49,16 @@ def show_moments(
     def act() -> None:
         if not (clicked := st.session_state[key].get("clicked")):
             return
-        moment = moments[clicked["moment"]]
+        # The page may have moved on since the click, and another moment must not get its action.
+        if not (moment := by_identity.get(clicked["moment"])):
+            return
         if clicked["action"] is None:
             open_review(moment.video, moment.time_s)
         elif do := moment.actions[clicked["action"]].do:
             do()
 
     drawn = [_drawn(moment, layout) for moment in moments]
+    by_identity = {each["identity"]: moment for each, moment in zip(drawn, moments, strict=True)}
     data = {"moments": drawn, "layout": layout, "columns": columns}
     _component()(key=key, data=data, on_clicked_change=act)
 
@@ -71,9 +76,12 @@ def _drawn(moment: Moment, layout: Layout) -> Json:
         # The thumbnail below it shows at once, and stays if the footage has been moved away.
         pictures.insert(0, url.replace("/thumbnail/", "/still/"))
     return {
+        "identity": fingerprint(
+            video.id, frame, moment.note, [each.label for each in moment.actions]
+        ),
         "title": f"{clock_time(moment.time_s)} · {video.name}",
         "pictures": pictures,
         "caption": None if layout == "list" else caption_at(workspace(), video, frame),
         "note": moment.note,
-        "actions": [[each.label, each.style, each.do is None] for each in moment.actions],
+        "actions": [[each.label, each.style, each.do is None, each.key] for each in moment.actions],
     }

@@ -5,15 +5,14 @@ from collections.abc import Sequence
 import streamlit as st
 
 from lap_core.jobs.kinds import Kind, evaluation_order
-from lap_core.jobs.results import latest_evaluations, result_of
+from lap_core.jobs.results import latest_evaluations, outdated_by, result_of
 from lap_core.wording import counted
-from lap_core.workflows.teaching import Material, material_of
-from lap_core.workspace.dictionaries import current_dictionary
+from lap_core.workflows.teaching import material_of
 from lap_core.workspace.models import list_models
 from lap_core.workspace.tables import Dataset, Job, Json, Model
 
 from .. import export_menu
-from ..common import library_button, local_time, plain, workspace
+from ..common import changed_notice, choose_by_id, library_button, local_time, plain, workspace
 from ..dataset_choice import header_with_dataset
 from ..experiment_tabs import DESIGNS, show_experiment
 from ..jobs_panel import show_jobs
@@ -60,7 +59,7 @@ def _evaluation(dataset: Dataset) -> None:
         st.space("stretch")
         export_menu.for_evaluation(result)
     reads_prompts = not is_one_class(model)
-    _changes(result, material, reads_prompts)
+    changed_notice(outdated_by(workspace(), job), "this evaluation")
     _figures(result)
     _circumstances(job, result, reads_prompts)
     # Streamlit replays what it drew. As a decorator, this would warn that no server runs yet.
@@ -77,17 +76,8 @@ def _choose_model(dataset: Dataset) -> Model | None:
         return f"{name} (in use)" if model_id == in_use else name
 
     key = f"scored-by-{dataset.id}-{in_use}"
-    return models.get(st.selectbox("Scored by", ids, ids.index(in_use), title, key, width=280))
-
-
-def _changes(result: Json, material: Material, reads_prompts: bool) -> None:
-    version = current_dictionary(workspace()).version
-    changed = {
-        "prompts": reads_prompts and result["dictionary_version"] != version,
-        "test labels": result["truth_version"] != material.truth_version,
-    }
-    if what := " and the ".join(name for name, has_changed in changed.items() if has_changed):
-        st.warning(f"The {what} have changed since this evaluation.", icon=":material/update:")
+    titles = {model_id: title(model_id) for model_id in ids}
+    return models.get(choose_by_id("Scored by", titles, key, in_use, width=280) or _PROMPTS_ALONE)
 
 
 def _figures(result: Json) -> None:

@@ -5,25 +5,23 @@ from functools import lru_cache
 
 import streamlit as st
 
-from lap_core.semantics.dictionary import Dictionary
 from lap_core.wording import counted
 from lap_core.workflows.events import (
     LibraryEvent,
-    ScoredVideo,
     State,
     false_alarms_per_hour,
     library_events,
     most_instructive_first,
 )
+from lap_core.workflows.scored import ScoredVideo
 from lap_core.workspace.dictionaries import current_dictionary
-from lap_core.workspace.snapshot import Snapshot
 
 from .. import export_menu
 from ..common import workspace
 from ..event_filters import choose_filter
 from ..event_queue import VERDICTS, Queue, move_to, show_queue
 from ..event_search import search_box, show_results
-from ..live_library import ask_for_footage, library, scores
+from ..live_library import LibraryScores, ask_for_footage, library, say_what_is_unscored, scores
 
 _HIGHEST, _INSTRUCTIVE = "Highest score", "Most to learn from"
 
@@ -41,13 +39,14 @@ def show() -> None:
         show_results(snapshot, dictionary, query, choose_filter(snapshot, None, move_to))
         return
     with st.spinner("Scoring…"):
-        scored = scores(snapshot, dictionary)
-    chosen = choose_filter(snapshot, _categories(snapshot, dictionary), move_to)
+        found = scores(snapshot, dictionary)
+    say_what_is_unscored(found.unscored)
+    chosen = choose_filter(snapshot, _categories(found), move_to)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         order = _choose_order()
-        threshold = _choose_threshold(scored)
-        st.caption(_false_alarms(snapshot, dictionary, threshold), width="stretch")
-    events = _events(snapshot, dictionary, threshold, order)
+        threshold = _choose_threshold(found.scored)
+        st.caption(_false_alarms(found, threshold), width="stretch")
+    events = _events(found, threshold, order)
     shown = list(filter(chosen.admits, events))
     with toolbar:
         export_menu.for_events(shown)
@@ -89,27 +88,25 @@ def _choose_threshold(scored: Sequence[ScoredVideo]) -> float | None:
 
 
 @lru_cache(maxsize=4)
-def _categories(snapshot: Snapshot, dictionary: Dictionary) -> set[str]:
+def _categories(found: LibraryScores) -> set[str]:
     """A model may name events by reasons of its own."""
-    by_dataset = {each.video.dataset_id: each.scores for each in scores(snapshot, dictionary)}
+    by_dataset = {each.video.dataset_id: each.scores for each in found.scored}
     return {prompt.category for each in by_dataset.values() for prompt in each.prompts}
 
 
 @lru_cache(maxsize=8)
-def _false_alarms(snapshot: Snapshot, dictionary: Dictionary, threshold: float | None) -> str:
-    rate = false_alarms_per_hour(scores(snapshot, dictionary), threshold)
+def _false_alarms(found: LibraryScores, threshold: float | None) -> str:
+    rate = false_alarms_per_hour(found.scored, threshold)
     if rate is None:
         return "Label some training videos as normal to see false alarms per hour."
     return f"**{rate:,.1f} false alarms per hour** on normal training footage"
 
 
 @lru_cache(maxsize=8)
-def _events(
-    snapshot: Snapshot, dictionary: Dictionary, threshold: float | None, order: str
-) -> list[LibraryEvent]:
+def _events(found: LibraryScores, threshold: float | None, order: str) -> list[LibraryEvent]:
     if order == _INSTRUCTIVE:
-        return most_instructive_first(_events(snapshot, dictionary, threshold, _HIGHEST))
-    return library_events(scores(snapshot, dictionary), threshold)
+        return most_instructive_first(_events(found, threshold, _HIGHEST))
+    return library_events(found.scored, threshold)
 
 
 def _nothing_to_show(events: Sequence[LibraryEvent]) -> None:

@@ -15,16 +15,18 @@ from lap_core.workflows.caption import DEFAULT_PER_MINUTE
 from lap_core.workflows.demo import REAL_DATASET, SYNTHETIC_DATASETS
 from lap_core.workflows.library import Summary, ranked_library
 from lap_core.workflows.manage import remove_dataset, rename_dataset
+from lap_core.workspace.calibrations import calibration_of
 from lap_core.workspace.tables import Dataset, Video
 from lap_core.workspace.videos import count_videos, list_datasets
 
 from .. import export_menu
 from ..add_dialog import add_button, show_dialog
-from ..common import errors_shown, filter_choice, workspace
+from ..common import choose_by_id, errors_shown, filter_choice, workspace
 from ..jobs_panel import is_busy, show_jobs
+from ..library_edits import REMOVAL_EFFECTS, say, show_messages, untick_if_changed
 from ..library_order import in_chosen_order
-from ..library_table import REMOVAL_EFFECTS, show_message, show_table
-from ..live_library import facets, library
+from ..library_table import show_table
+from ..live_library import facets, library, say_what_is_unscored
 from ..manage_menus import remove_menu, rename_menu
 
 _UNLABELLED = "unlabelled"
@@ -42,7 +44,7 @@ def show() -> None:
     if datasets or is_adding:
         with toolbar:  # filled last, since Export offers the videos that the filters leave
             _toolbar(datasets, listed)
-    show_message()
+    show_messages()
     show_dialog()
 
 
@@ -66,10 +68,10 @@ def _toolbar(datasets: Sequence[Dataset], listed: Sequence[Video]) -> None:
     st.header("Library", width="stretch")
     if all(dataset.name in SYNTHETIC_DATASETS for dataset in datasets):
         _real_clips_button()
-    if by_name := {dataset.name: dataset for dataset in datasets}:
-        _caption_menu(by_name)
-        _calibration_menu(by_name)
-        _datasets_menu(by_name)
+    if datasets:
+        _caption_menu(datasets)
+        _calibration_menu(datasets)
+        _datasets_menu(datasets)
     if listed:
         export_menu.for_library(listed)
     add_button()
@@ -88,14 +90,20 @@ def _queue_demo(real: bool) -> None:
     demo_order(real=real).place(workspace())
 
 
-def _caption_menu(datasets: dict[str, Dataset]) -> None:
+def _choose(datasets: Sequence[Dataset], key: str) -> Dataset | None:
+    chosen = choose_by_id("Dataset", {dataset.id: dataset.name for dataset in datasets}, key)
+    return next((dataset for dataset in datasets if dataset.id == chosen), None)
+
+
+def _caption_menu(datasets: Sequence[Dataset]) -> None:
     with st.popover("Caption", key="caption"):
         st.caption(
             "Captions say in words what each moment shows, and the paper's recipe needs them. "
             "They are written in the background.",
             width=340,
         )
-        dataset = datasets[st.selectbox("Dataset", datasets, key="captioned-dataset")]
+        if not (dataset := _choose(datasets, "captioned-dataset")):
+            return
         budget = st.number_input(
             "Captions a minute, at most",
             0.1,
@@ -110,28 +118,32 @@ def _caption_menu(datasets: dict[str, Dataset]) -> None:
             st.rerun()
 
 
-def _calibration_menu(datasets: dict[str, Dataset]) -> None:
+def _calibration_menu(datasets: Sequence[Dataset]) -> None:
     with st.popover("Calibration"), errors_shown():
         st.caption("Normal training videos can quieten prompts that fit a site's ordinary days.")
-        name = st.selectbox("Dataset", datasets, key="calibrated-dataset")
-        own = datasets[name].calibration
-        st.markdown(f"In use: {'its own' if own else 'the shipped'} calibration.")
+        if not (dataset := _choose(datasets, "calibrated-dataset")):
+            return
+        own = calibration_of(workspace(), dataset)
+        on = f"its own calibration, from {counted(len(own.videos), 'video')}" if own else None
+        st.markdown(f"In use: {on or 'the shipped calibration'}.")
         rate = st.number_input(
-            "False alarms per hour", 0.0, 3600.0, float(own["false_alarms_per_hour"] if own else 1)
+            "False alarms per hour", 0.0, 3600.0, float(own.false_alarms_per_hour if own else 1)
         )
         with st.container(horizontal=True):
             if st.button("Calibrate", type="primary"):
-                calibrate(workspace(), name, rate)
+                report = calibrate(workspace(), dataset.name, rate)
+                for message in (f"Events now start above {report.threshold:.2f}.", *report.notes):
+                    say(message)
                 st.rerun()
-            st.button(
-                "Reset", disabled=not own, on_click=reset_calibration, args=(workspace(), name)
-            )
+            reset = partial(reset_calibration, workspace(), dataset.name)
+            st.button("Reset", disabled=not dataset.calibration, on_click=reset)
 
 
-def _datasets_menu(datasets: dict[str, Dataset]) -> None:
+def _datasets_menu(datasets: Sequence[Dataset]) -> None:
     with st.popover("Datasets", key="datasets"):
-        name = st.selectbox("Dataset", datasets, key="managed-dataset")
-        key = f"dataset-{datasets[name].id}"
+        if not (dataset := _choose(datasets, "managed-dataset")):
+            return
+        name, key = dataset.name, f"dataset-{dataset.id}"
         with st.container(horizontal=True):
             rename_menu("Rename", name, partial(rename_dataset, workspace(), name), key)
             remove = partial(remove_dataset, workspace(), name)
@@ -146,11 +158,11 @@ def _videos(is_adding: bool) -> list[Video]:
         if is_adding:
             st.caption("Each video appears here as soon as it has been analysed.")
         return []
-    if not (summaries := _filter(ranked)):
-        st.info("No video fits these filters.", icon=":material/filter_alt_off:")
-        return []
+    summaries = _filter(ranked)
+    with st.container():  # so that the table keeps its place, and with it an open menu
+        say_what_is_unscored([s.unscored for s in summaries if s.unscored and s.unscored.is_fault])
     videos = [summary.video for summary in summaries]
-    events = counted(sum(summary.event_count for summary in summaries), "event")
+    events = counted(sum(summary.event_count or 0 for summary in summaries), "event")
     length = clock_time(sum(video.duration_s for video in videos))
     with st.container(horizontal=True, vertical_alignment="center"):
         summaries = in_chosen_order(summaries)
@@ -174,10 +186,11 @@ def _filter(summaries: Sequence[Summary]) -> Sequence[Summary]:
         ).casefold()
         datasets = choose("Dataset", found.dataset_names)
         labels = set(choose("Label", {term for each in found.labels for term in _terms(each)}))
-        has_splits = any(split for _, split in found.datasets)
+        has_splits = any(split for *_, split in found.datasets)
         splits = choose("Split", {TRAIN, TEST} if has_splits else set())
         cameras = choose("Camera", found.cameras)
         days = _choose_days(found.days)
+    untick_if_changed((words, datasets, labels, splits, cameras, days))
     if not (words or datasets or labels or splits or cameras or days):
         return summaries
     return [

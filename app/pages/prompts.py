@@ -1,9 +1,11 @@
 """Prompts: are my sentences any good?"""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
 from lap_core.errors import LapError
-from lap_core.semantics.revisions import difference
+from lap_core.semantics.revisions import difference, overruled
 from lap_core.wording import counted
 from lap_core.workflows.prompt_edits import save_edits
 from lap_core.workspace.dictionaries import current_dictionary
@@ -12,7 +14,7 @@ from ..common import errors_shown, plain, workspace
 from ..live_library import library
 from ..normal_only import say_where_prompts_do_not_score
 from ..prompt_advice import show_health, show_suggestions
-from ..prompt_draft import Draft
+from ..prompt_draft import Draft, notify
 from ..prompt_editor import import_menu, paste_menu, show_editor
 from ..prompt_preview import show_preview
 from ..prompt_versions import show_difference, show_versions
@@ -82,21 +84,30 @@ def _status(draft: Draft) -> None:
     changes = difference(base, draft.dictionary())
     with st.expander(f":orange[{counted(len(changes), 'unsaved change')}]", type="compact"):
         show_difference(changes)
-    if current_dictionary(workspace()).version != base.version:
-        st.info(
-            "The dictionary has been saved elsewhere meanwhile. Saving keeps both sets of edits."
-        )
+    if (saved := current_dictionary(workspace())).version != base.version:
+        lost = overruled(draft.dictionary(), base, saved)
+        outcome = f"Saving puts yours in place of theirs in {_quoted(lost)}, and keeps the rest."
+        outcome = outcome if lost else "Saving keeps both sets of edits."
+        st.info(plain(f"The dictionary has been saved elsewhere meanwhile. {outcome}"))
 
 
 def _save(draft: Draft) -> None:
     try:
-        theirs = save_edits(workspace(), draft.dictionary(), draft.base)
+        mine, base = draft.dictionary(), draft.base
+        theirs = save_edits(workspace(), mine, base)
     except LapError as error:
-        st.session_state["prompts-notice"] = f"Not saved: {error}"
+        notify(f"Not saved: {error}")
         return
     draft.start_over()
-    if theirs:
-        st.session_state["prompts-notice"] = (
+    st.session_state["prompts-saves"] = st.session_state.get("prompts-saves", 0) + 1
+    if changes := difference(base, theirs):
+        lost = overruled(mine, base, theirs)
+        notify(
             f"The dictionary was saved elsewhere while you edited it, with "
-            f"{counted(len(theirs), 'change')}. Yours were saved on top; Versions shows both."
+            f"{counted(len(changes), 'change')}. Yours were saved on top"
+            f"{f', and overrule theirs in {_quoted(lost)}' if lost else ''}; Versions shows both."
         )
+
+
+def _quoted(sentences: Sequence[str]) -> str:
+    return ", ".join(f"'{text}'" for text in sentences)

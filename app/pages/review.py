@@ -42,18 +42,18 @@ def show() -> None:
     position = ids.index(st.query_params["video"])
     video = ranked[position].video
     psi_stream = _header(ranked, position)
-    scoring = scoring_inputs(video.dataset, current_dictionary(workspace()))
+    scoring = scoring_inputs(workspace(), video.dataset, current_dictionary(workspace()))
     content = video.content_key, video.source, scored_content(video), video.skimmed
     labels = video.label, video.split, video.events
     models = [(model.id, model.name) for model in list_models(workspace())]
-    version = fingerprint(scoring, content, labels, models, psi_stream)
+    version = fingerprint(scoring, content, labels, models, psi_stream, ranked[position].score)
     viewer(video.id, version, psi_stream, _start_s())
     if video.skimmed:  # its full analysis is drawn as soon as it ends
         show_jobs([Kind.ADD])
 
 
 def _open(summary: Summary) -> None:
-    st.query_params.update(video=str(summary.video.id), t=f"{summary.peak.start_s:.3f}")
+    st.query_params.update(video=str(summary.video.id), t=f"{summary.peak_s:.3f}")
 
 
 def _header(ranked: Sequence[Summary], position: int) -> str | None:
@@ -79,7 +79,9 @@ def _header(ranked: Sequence[Summary], position: int) -> str | None:
         for label, neighbour in (("Previous", position - 1), ("Next", position + 1)):
             exists = 0 <= neighbour < len(ranked)
             target = (ranked[neighbour if exists else position],)
-            st.button(label, disabled=not exists, on_click=_open, args=target)
+            st.button(
+                label, key=f"browse-{label}", disabled=not exists, on_click=_open, args=target
+            )
         export_menu.for_video(ranked[position].video)
     return psi_stream
 

@@ -1,14 +1,14 @@
 """Train: make it better."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import pandas as pd
 import streamlit as st
 
 from lap_core.anticipation.recipe import ONE_CLASS
-from lap_core.jobs.kinds import Kind, ranking_order
-from lap_core.jobs.results import latest_evaluations, result_of
+from lap_core.jobs.kinds import Kind, evaluation_order, ranking_order
+from lap_core.jobs.results import latest_evaluations, outdated_by, result_of
 from lap_core.wording import counted
 from lap_core.workflows.manage import remove_model, rename_model
 from lap_core.workflows.models import import_uploaded_model, use_model
@@ -17,7 +17,7 @@ from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.models import list_models
 from lap_core.workspace.tables import Dataset, Job, Json, Model
 
-from ..common import errors_shown, follow_link, go_to, local_time, plain, workspace
+from ..common import choose_by_id, errors_shown, follow_link, go_to, local_time, plain, workspace
 from ..dataset_choice import header_with_dataset
 from ..jobs_panel import is_busy, show_jobs
 from ..manage_menus import remove_menu, rename_menu
@@ -41,11 +41,11 @@ def show() -> None:
     material, models = material_of(workspace(), dataset.name), list_models(workspace())
     own = [m for m in models if m.card["dataset"] == dataset.name or m.id == dataset.model_id]
     _what_will_teach(material)
-    _changes(dataset, own, material)
+    _say_changes(dataset, own, changes := _changes(dataset, own, material))
     _start(dataset, material)
     show_jobs([Kind.TRAIN, Kind.RANK], live=_live_curves, watch=lambda: is_busy([Kind.EVALUATE]))
     if own:
-        _runs(dataset, own)
+        _runs(dataset, own, changes)
     _manage(dataset, [*own, *(model for model in models if model not in own)])
 
 
@@ -64,18 +64,24 @@ def _what_will_teach(material: Material) -> None:
                 st.metric(title, f"{count:,}", help=meaning)
 
 
-def _changes(dataset: Dataset, models: Sequence[Model], material: Material) -> None:
-    """About the model that ranks the dataset, or else its newest."""
-    trained_here = [model for model in models if model.card["dataset"] == dataset.name]
-    if not trained_here:
-        return
-    model = next((each for each in trained_here if each.id == dataset.model_id), trained_here[0])
-    if changes := changes_since(model, material, current_dictionary(workspace())):
-        st.warning(
-            f"The {' and the '.join(changes)} have changed since **{plain(model.name)}** was "
-            "trained. Train again to bring it up to date.",
-            icon=":material/update:",
-        )
+def _changes(dataset: Dataset, models: Sequence[Model], material: Material) -> dict[int, list[str]]:
+    """By id, what has changed since each model that was trained on this dataset."""
+    dictionary = current_dictionary(workspace())
+    trained_here = (model for model in models if model.card["dataset"] == dataset.name)
+    return {model.id: changes_since(model, material, dictionary) for model in trained_here}
+
+
+def _say_changes(
+    dataset: Dataset, models: Sequence[Model], changes: Mapping[int, list[str]]
+) -> None:
+    """For the model that ranks the dataset, and the newest. The table of runs has the others."""
+    for model in models:
+        if model.id in (dataset.model_id, max(changes, default=None)) and changes.get(model.id):
+            st.warning(
+                f"The {' and the '.join(changes[model.id])} have changed since "
+                f"**{plain(model.name)}** was trained. Train again to bring it up to date.",
+                icon=":material/update:",
+            )
 
 
 @st.fragment
@@ -113,8 +119,14 @@ def _live_curves(job: Job) -> None:
         show_curves({job.title: curves}, key=f"live-{job.id}")
 
 
-def _runs(dataset: Dataset, models: Sequence[Model]) -> None:
-    evaluations = latest_evaluations(workspace(), dataset.id)
+def _runs(dataset: Dataset, models: Sequence[Model], changes: Mapping[int, list[str]]) -> None:
+    """Only figures that still hold are shown, so that any two of them can be compared."""
+    scorers = {model.id if model else None: model for model in (*models, None)}
+    kept = {
+        n: job for n, job in latest_evaluations(workspace(), dataset.id).items() if n in scorers
+    }
+    outdated = {n: why for n, job in kept.items() if (why := outdated_by(workspace(), job))}
+    evaluations = {n: job for n, job in kept.items() if n not in outdated}
 
     def row(model: Model | None) -> Json:
         model_id = model.id if model else None
@@ -125,7 +137,9 @@ def _runs(dataset: Dataset, models: Sequence[Model]) -> None:
             **{
                 name: None if result.get(name) is None else 100 * result[name] for name in _COMPARED
             },
+            "Figures": "out of date" if model_id in outdated else None,
             **(_set_up(model) if model else {}),
+            "Changed since training": ", ".join(changes.get(model_id or 0, [])) or None,
         }
 
     rows = pd.DataFrame([*map(row, models), row(None)])
@@ -139,7 +153,15 @@ def _runs(dataset: Dataset, models: Sequence[Model]) -> None:
         },
         placeholder="",
     )
-    if any(model.id not in evaluations for model in models):
+    if outdated:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if st.button("Bring the figures up to date", disabled=is_busy([Kind.EVALUATE])):
+                for model_id in outdated:
+                    evaluation_order(dataset, scorers[model_id]).place(workspace())
+                st.rerun()
+            changed = dict.fromkeys(what for each in outdated.values() for what in each)
+            st.caption(f"Changed since they were measured: the {', the '.join(changed)}.")
+    if any(model.id not in kept for model in models):
         st.caption("A model's figures appear here once it has been run in Evaluate.")
     curves = [(model.name, model.card["curves"]) for model in models if model.card["curves"]]
     show_curves(dict(curves[:_CURVES_COMPARED]), "runs")
@@ -174,20 +196,18 @@ def _manage(dataset: Dataset, models: Sequence[Model]) -> None:
         ):
             _use(dataset, None)
     with st.container(horizontal=True, vertical_alignment="center"):
-        if models:
-            chosen = st.selectbox(
-                "Model",
-                by_id,
-                format_func=lambda model_id: by_id[model_id].name,
-                label_visibility="collapsed",
-                width=240,
-            )
+        names, key = {model.id: model.name for model in models}, f"model-of-{dataset.id}"
+        if names and (
+            chosen := choose_by_id("Model", names, key, label_visibility="collapsed", width=240)
+        ):
             _model_actions(dataset, by_id[chosen])
         _upload_menu(len(models))
 
 
 def _model_actions(dataset: Dataset, model: Model) -> None:
-    if st.button("Rank with it", disabled=model.id == dataset.model_id):
+    if st.button(
+        "Rank with it", key=f"rank-{dataset.id}-{model.id}", disabled=model.id == dataset.model_id
+    ):
         _use(dataset, model)
     st.download_button(
         "Download",

@@ -1,6 +1,8 @@
 """The server's side of `scripts/marks.js`: one edit in, the video's marks as they now are out."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
 
 from lap_core.datasets.annotation import TEST, Mark
 from lap_core.errors import ConflictError, LapError
@@ -25,11 +27,13 @@ class Edit(BaseModel):
 
     before: _SentMark | None = None
     after: _SentMark | None = None
+    place: Annotated[int, Field(ge=0)] | None = None  # among the marks, if not the usual one
     reviewed: bool | None = None
 
 
 def marks_state(workspace: Workspace, video: Video) -> Json:
     return {
+        "contentKey": video.content_key,
         "marks": video.marks,
         "reviewed": video.reviewed,
         "truth": true_frames(workspace, video),
@@ -52,7 +56,7 @@ def apply_edit(workspace: Workspace, video: Video, edit: Edit) -> Json:
 def _save(workspace: Workspace, video: Video, edit: Edit) -> Mark | None:
     before = _as_mark(edit.before) if edit.before else None
     after = checked_mark(_as_mark(edit.after), video) if edit.after else None
-    change_marks(workspace, [MarkChange(video.id, before, after)])
+    change_marks(workspace, [MarkChange(video.id, before, after, edit.place)])
     if edit.reviewed is not None:
         edit_videos(workspace, {video.id: {"reviewed": edit.reviewed}})
     return after

@@ -5,11 +5,10 @@ from dataclasses import asdict
 
 import numpy as np
 
-from lap_core.datasets.annotation import ABNORMAL, categories
+from lap_core.datasets.annotation import ABNORMAL, anomaly_label, categories
 from lap_core.encoders.vectors import as_float
 from lap_core.errors import LapError
 from lap_core.media.playback import frames_per_fragment
-from lap_core.semantics.dictionary import UNCATEGORISED
 from lap_core.semantics.events import Event
 from lap_core.timeline import HORIZONS_S, Array, Spans
 from lap_core.workflows import watch
@@ -39,7 +38,7 @@ def review_payload(workspace: Workspace, video: Video, psi_stream: str | None) -
     about: Json = {
         "contentKey": video.content_key,
         "startTime": video.start_time,
-        "threshold": found.scorer.threshold,
+        "threshold": found.threshold,
         "events": [_event(event) for event in found.events],
         "peak": _event(found.scores.peak()),
         "scoredBy": found.scorer.model_name or _NO_MODEL,
@@ -113,8 +112,7 @@ def _rivals(workspace: Workspace, video: Video) -> list[Json]:
 
 
 def _event(event: Event) -> Json:
-    is_categorised = event.category not in ("", UNCATEGORISED)
-    return {**asdict(event), "label": event.category if is_categorised else ABNORMAL}
+    return {**asdict(event), "label": anomaly_label(event.category)}
 
 
 def _playback(workspace: Workspace, video: Video) -> Json:

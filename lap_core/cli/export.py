@@ -1,6 +1,7 @@
 """Commands that write results to files. None of them replaces a file unless it is told to."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,11 +10,13 @@ from typer import Argument, Option
 
 import lap_core
 from lap_core.cli import options
-from lap_core.cli.terminal import TerminalProgress, say
+from lap_core.cli.terminal import TerminalProgress, finish, say
 from lap_core.errors import LapError
 from lap_core.files import atomic
+from lap_core.wording import counted
 
 if TYPE_CHECKING:
+    from lap_core.workflows.scored import ScoredVideo, Unscored
     from lap_core.workspace import Workspace
     from lap_core.workspace.tables import Json, Video
 
@@ -39,15 +42,13 @@ def events(
     workspace: options.WorkspaceDir = None,
 ) -> None:
     """Events, highest first, with whether each was confirmed or dismissed."""
-    from lap_core.workflows.events import library_events, score_library
+    from lap_core.workflows.events import library_events
     from lap_core.workflows.export.records import events_csv, events_json
 
     write = events_json if _is_json(file, force) else events_csv
     opened = lap_core.Workspace(workspace)
-    _write(
-        file,
-        [write(library_events(score_library(opened, _videos(opened, dataset, video)), threshold))],
-    )
+    with _scored(opened, dataset, video) as scored:
+        _write(file, [write(library_events(scored, threshold))])
 
 
 @app.command()
@@ -59,12 +60,12 @@ def scores(
     workspace: options.WorkspaceDir = None,
 ) -> None:
     """Every frame's time and score."""
-    from lap_core.workflows.events import score_library
     from lap_core.workflows.export.records import scores_csv, scores_json
 
     write = scores_json if _is_json(file, force) else scores_csv
     opened = lap_core.Workspace(workspace)
-    _write(file, write(opened, score_library(opened, _videos(opened, dataset, video))))
+    with _scored(opened, dataset, video) as scored:
+        _write(file, write(opened, scored))
 
 
 @app.command()
@@ -78,7 +79,8 @@ def labels(
     from lap_core.workflows.export.records import labels_csv
 
     _check_free(file, force)
-    _write(file, [labels_csv(lap_core.list_videos(lap_core.Workspace(workspace), dataset))])
+    opened = lap_core.Workspace(workspace)
+    _write(file, [labels_csv(opened, lap_core.list_videos(opened, dataset))])
 
 
 @app.command()
@@ -92,8 +94,7 @@ def clip(
     workspace: options.WorkspaceDir = None,
 ) -> None:
     """A stretch of footage, and beside it a record of its source, times and checksums."""
-    from lap_core.workflows.export.clips import record_path, write_clip
-    from lap_core.workspace.timelines import Timelines
+    from lap_core.workflows.export.clips import frames_between, record_path, write_clip
 
     opened = lap_core.Workspace(workspace)
     [found] = _videos(opened, dataset, video)
@@ -103,8 +104,7 @@ def clip(
         raise LapError(f"{file} is footage in the library, which is never changed.")
     for path in (file, record_path(file)):
         _check_free(path, force)
-    clock = Timelines(opened.root, found).clock
-    write_clip(opened, found, clock.first_frame_from(start), clock.first_frame_from(end), file)
+    write_clip(opened, found, *frames_between(opened, found, start, end), file)
     say(f"Wrote {file} and {record_path(file)}.")
 
 
@@ -155,6 +155,20 @@ def report(
         else video_report(opened, subject)
     )
     _write(file, [html])
+
+
+@contextmanager
+def _scored(
+    workspace: Workspace, dataset: str | None, video: str | None
+) -> Iterator[list[ScoredVideo]]:
+    """The videos that can be scored. The others are named when those have been written."""
+    from lap_core.workflows.events import score_library
+
+    unscored: list[Unscored] = []
+    yield score_library(workspace, _videos(workspace, dataset, video), report=unscored.append)
+    unfit = [each for each in unscored if not each.is_fault]
+    notes = [f"Left out: {counted(len(unfit), 'video')}. {each.reason}" for each in unfit[:1]]
+    finish([str(each) for each in unscored if each.is_fault], notes)
 
 
 def _subject(

@@ -180,15 +180,23 @@ def _report(workspace: Workspace, report: AddReport, dataset: str, as_json: bool
         print_json({"videos": added, "problems": report.problems, "notes": report.notes})
     elif report.videos:
         say(f"Added {counted(len(report.videos), 'video')} to '{dataset}'. `lap ui` shows them.")
-    if ranked and not as_json:
+    if not as_json and (peaks := [(each.video, each.peak) for each in ranked if each.peak]):
         print_table(
             ("Highest scores", "Label", "Peak", "At", "Prompt"),
             (
-                (s.video.name, s.video.label, f"{p.score:.2f}", clock_time(p.start_s), p.prompt)
-                for s, p in ((summary, summary.peak) for summary in ranked[:_SHOWN_AFTER_ADDING])
+                (
+                    video.name,
+                    video.label,
+                    f"{peak.score:.2f}",
+                    clock_time(peak.start_s),
+                    peak.prompt,
+                )
+                for video, peak in peaks[:_SHOWN_AFTER_ADDING]
             ),
         )
-    finish(report.problems, report.notes)
+    finish(
+        report.problems, [*report.notes, *(str(each.unscored) for each in ranked if each.unscored)]
+    )
 
 
 def _describe(video: Video) -> dict[str, object]:

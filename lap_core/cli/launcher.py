@@ -32,6 +32,7 @@ def launch(
     cluster: str | None = None,
 ) -> None:
     Compute()  # a bad LAP_DEVICE or LAP_PRECISION is better refused here than in every job
+    workspace.check_writable()  # or the worker would fail and be started again without end
     if cluster:
         check_cluster(cluster)
     port = _free_port(host, port)
@@ -40,7 +41,8 @@ def launch(
     settings["LAP_CLUSTER"] = cluster or ""
     local = _ANY_ADDRESS.get(host, host)
     address = f"[{local}]" if ":" in local else local
-    link = f"http://{address}:{port}/{page}?token={quote(token, safe='')}"
+    plain_link = f"http://{address}:{port}/{page}"
+    link = f"{plain_link}?token={quote(token, safe='')}"
 
     def start(*arguments: str) -> subprocess.Popen[bytes]:
         # Both end when this pipe closes, so they cannot outlive a `lap ui` that is killed.
@@ -54,7 +56,8 @@ def launch(
         while server.poll() is None and not _answers(local, port):
             time.sleep(0.05)
         if server.poll() is None:
-            _announce(workspace, link, host, port)
+            # A token that outlasts this start must not reach a log.
+            _announce(workspace, plain_link if os.environ.get("LAP_TOKEN") else link, host, port)
             if open_browser and _has_screen():
                 webbrowser.open(link)
         while server.poll() is None:
@@ -80,7 +83,8 @@ def _announce(workspace: Workspace, link: str, host: str, port: int) -> None:
         say(f"  ssh -N -L {port}:127.0.0.1:{port} {login}")
     if host in _ANY_ADDRESS and not os.environ.get("LAP_ALLOWED_HOSTS"):
         say("To reach it from other machines, put this machine's names in LAP_ALLOWED_HOSTS.")
-    say("Open this link, and press Ctrl+C here to stop:")
+    sign_in = " sign in with the token in LAP_TOKEN," if os.environ.get("LAP_TOKEN") else ""
+    say(f"Open this link,{sign_in} and press Ctrl+C here to stop:")
     say(f"  {link}")
 
 

@@ -70,11 +70,13 @@ def train(
     as_json: options.AsJson = False,
 ) -> None:
     """Train on the train split."""
+    from lap_core.workflows.models import still_ranked_by_namesake
     from lap_core.workflows.recipes import parse_settings
 
+    opened = lap_core.Workspace(workspace)
     with TerminalProgress() as progress:
         model = lap_core.train(
-            lap_core.Workspace(workspace),
+            opened,
             dataset,
             name,
             recipe=recipe,
@@ -91,6 +93,7 @@ def train(
         streams = ", ".join(model.card["streams"])
         say(f"Trained '{name}' on {videos} videos ({streams}) in {model.seconds:.0f} s.")
         say("Measure it with `lap evaluate --model`, and rank with it through `lap models use`.")
+    finish([], still_ranked_by_namesake(opened, model))
 
 
 def experiment(

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import lap_core
 from lap_core.cli import options
-from lap_core.cli.terminal import TerminalProgress, print_json, print_table, say
+from lap_core.cli.terminal import TerminalProgress, finish, print_json, print_table, say
 
 if TYPE_CHECKING:
     from lap_core.workspace.tables import Model
@@ -70,9 +70,13 @@ def import_(
     as_json: options.AsJson = False,
 ) -> None:
     """Take in a model file from another workspace."""
-    model = lap_core.import_model(lap_core.Workspace(workspace), file, name, trust=trust)
+    from lap_core.workflows.models import still_ranked_by_namesake
+
+    model = lap_core.import_model(opened := lap_core.Workspace(workspace), file, name, trust=trust)
     print_json(describe_model(model)) if as_json else say(f"Imported '{model.name}'.")
+    finish([], still_ranked_by_namesake(opened, model))
 
 
 def describe_model(model: Model) -> dict[str, object]:
-    return {"name": model.name, "seconds": model.seconds, **model.card}
+    card = {key: value for key, value in model.card.items() if key != "trained_on"}
+    return {"name": model.name, "seconds": model.seconds, **card}

@@ -36,10 +36,11 @@ def calibrate(
         report = lap_core.calibrate(opened, dataset, false_alarms, progress)
     if as_json:
         return print_json(asdict(report))
-    return say(
+    say(
         f"Calibrated on {counted(report.videos, 'normal video')} ({clock_time(report.duration_s)})."
         f" Events now start above {report.threshold:.2f}."
     )
+    return finish([], report.notes)
 
 
 def evaluate(

@@ -1,7 +1,13 @@
 """What is known about a video before it is decoded."""
 
-from collections.abc import Iterable
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
+from difflib import get_close_matches
+from functools import lru_cache
+from itertools import pairwise
 from typing import Literal, TypedDict
 
 from lap_core.errors import LapError
@@ -11,13 +17,17 @@ NORMAL, ABNORMAL = "normal", "abnormal"
 TRAIN, TEST = "train", "test"
 
 _LABEL_WORDS = {
-    **dict.fromkeys(("normal", "normals", "0", "0.0", "0,0", "false", "no"), NORMAL),
+    **dict.fromkeys(
+        ("normal", "normals", "normal video", "0", "0.0", "0,0", "false", "no"), NORMAL
+    ),
     **dict.fromkeys(("normal videos", "normal_videos", "normal_videos_event"), NORMAL),
     **dict.fromkeys(("abnormal", "anomaly", "anomalies", "anomalous"), ABNORMAL),
     **dict.fromkeys(("1", "1.0", "1,0", "true", "yes"), ABNORMAL),
 }
 _UNLABELLED_WORDS = {"", "-", "?", "n/a", "na", "nan", "null", "unknown", "unlabelled", "unlabeled"}
 SPLIT_WORDS = {"train": TRAIN, "training": TRAIN, "test": TEST, "testing": TEST}
+_PUNCTUATION = " .,;:!'\"‘’“”"  # noqa: RUF001
+_MAY_MEAN_NORMAL = {"none", "-1", "ok", "okay", "nothing", "no anomaly", "no event", "negative"}
 
 
 class Interval(TypedDict):
@@ -51,6 +61,7 @@ class Annotation:
     events: list[Interval] | None = None
     marks: list[Mark] | None = None
     reviewed: bool | None = None  # every frame was looked at, so what has no mark is as imported
+    content: str | None = None  # the key of the footage that all this was said about
 
     def stated(self) -> dict[str, object]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -62,12 +73,34 @@ class Annotation:
 
 def parse_label(text: str) -> str | None:
     """The usual spelling of a label; None for an unlabelled video."""
-    parts = (" ".join(part.split()) for part in text.split("+"))
-    return join_labels(
+    parts = (" ".join(part.split()).strip(_PUNCTUATION) for part in text.split("+"))
+    labels = [
         _LABEL_WORDS.get(part.casefold(), part)
         for part in parts
         if part.casefold() not in _UNLABELLED_WORDS
-    )
+    ]
+    if doubtful := next(filter(may_mean_normal, set(labels) - {NORMAL, ABNORMAL}), None):
+        raise LapError(
+            f"the label '{doubtful}' may mean normal or unlabelled, but would count as an anomaly. "
+            "Write 'normal', name the anomaly, or leave it empty"
+        )
+    return join_labels(labels)
+
+
+@lru_cache(maxsize=1024)
+def may_mean_normal(label: str) -> bool:
+    """True for `ok`, `normal traffic` and `nromal`, none of which may become a category."""
+    words = re.findall(r"[^\W_]+", folded := label.casefold())
+    is_misspelt = folded.startswith("n") and get_close_matches(folded, [NORMAL], cutoff=0.8)
+    return folded in _MAY_MEAN_NORMAL or NORMAL in words or bool(is_misspelt)
+
+
+def anomaly_label(category: str) -> str:
+    """The label that confirms an event of a prompt's category, whatever that is called."""
+    with suppress(LapError):
+        if (label := parse_label(category)) not in (None, NORMAL):
+            return str(label)
+    return ABNORMAL
 
 
 def join_labels(labels: Iterable[str]) -> str | None:
@@ -80,6 +113,22 @@ def join_labels(labels: Iterable[str]) -> str | None:
 
 def categories(label: str | None) -> list[str]:
     return [] if label in {None, NORMAL, ABNORMAL} else str(label).split("+")
+
+
+def standing_confirmations(marks: Sequence[Mark]) -> list[Mark]:
+    """The pieces of confirming marks that no later mark has overruled, in order of time."""
+    if all(mark["label"] == NORMAL for mark in marks):
+        return []
+    edges = sorted({edge for mark in marks for edge in (mark["start_frame"], mark["end_frame"])})
+    latest: list[Mark | None] = [None] * (len(edges) - 1)
+    for mark in marks:
+        first, end = bisect_left(edges, mark["start_frame"]), bisect_left(edges, mark["end_frame"])
+        latest[first:end] = [mark] * (end - first)
+    return [
+        {**mark, "start_frame": start, "end_frame": end}
+        for (start, end), mark in zip(pairwise(edges), latest, strict=True)
+        if mark and mark["label"] != NORMAL
+    ]
 
 
 def frame_range(event: Interval, clock: Spans) -> tuple[int, int]:

@@ -15,11 +15,19 @@ class Entry:
     annotation: Annotation = field(default_factory=Annotation)
     features: dict[str, FeatureFiles] = field(default_factory=dict)
     captions: Path | None = None
+    content_key: str | None = None  # if it is known without reading the footage
+    # For a video with rows in `labels.csv`: what would be known of it without them.
+    without_rows: Annotation | None = None
 
     @property
     def footage(self) -> Path:
         assert self.source, f"{self.path} has no footage"
         return self.source
+
+    def apart_from_rows(self) -> Annotation:
+        """What holds for any footage at this place, if its rows were written for other footage."""
+        of_camera = Annotation(scene=self.annotation.scene, fps=self.annotation.fps)
+        return self.annotation if self.without_rows is None else of_camera.over(self.without_rows)
 
     @property
     def stem(self) -> str:

@@ -3,28 +3,35 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path, PurePosixPath
 
 from lap_core.datasets.annotation import Annotation
 from lap_core.datasets.entries import Entry, Listing
 from lap_core.datasets.labels_file import LabelRow, merge_rows, read_labels
-from lap_core.datasets.names import NameIndex, NamePattern, labels_from_folders, split_of_folders
+from lap_core.datasets.names import (
+    NameIndex,
+    NamePattern,
+    folders_in_common,
+    labels_from_folders,
+    split_of_folders,
+)
 from lap_core.datasets.side_files import attach_side_files
 from lap_core.errors import LapError
 from lap_core.media.formats import VIDEO_SUFFIXES, numbered_images
 from lap_core.wording import counted
 
+type Paths = Path | str | Iterable[Path | str]
 
-def find_videos(
-    paths: Iterable[Path | str], pattern: str | None = None, *, footage_only: bool = False
-) -> Listing:
+
+def find_videos(paths: Paths, pattern: str | None = None, *, footage_only: bool = False) -> Listing:
     """Nothing is decoded. Columns of `labels.csv` overrule the file-name `pattern`."""
     listing = Listing()
     entries: dict[Path, Entry] = {}
-    for given in paths:
+    for given in [paths] if isinstance(paths, str | PathLike) else paths:
         path = Path(given).expanduser().absolute()
-        if not path.exists():
-            listing.problems.append(f"There is no file or folder {given}.")
+        if not (str(given) and path.exists()):  # an empty name would mean the current folder
+            listing.problems.append(f"There is no file or folder {given or 'without a name'}.")
             continue
         if path.name.casefold() == "labels.csv":
             path = path.parent
@@ -86,7 +93,9 @@ def _entries(path: Path, listing: Listing, footage_only: bool) -> list[Entry]:
         if labels := sorted({each.label for each in annotations.values() if each.label}):
             listing.notes.append(f"Labels come from the folder names: {', '.join(labels)}.")
     for name, annotation in annotations.items():
-        entries[name] = replace(entries.get(name, Entry(name, None)), annotation=annotation)
+        entry = entries.get(name, Entry(name, None))
+        without_rows = Annotation() if labels_file else None
+        entries[name] = replace(entry, annotation=annotation, without_rows=without_rows)
     return list(entries.values())
 
 
@@ -95,6 +104,7 @@ def _from_labels_file(
 ) -> dict[str, Annotation]:
     index = NameIndex(entries)
     rows_of: dict[str, list[LabelRow]] = defaultdict(list)
+    elsewhere: set[str] = set()
     # A spreadsheet turns 007 into 7, which must not become a second video without footage.
     numbered = {entry.stem.lstrip("0") for entry in entries.values() if entry.stem.isdecimal()}
     for row in read_labels(file, listing.notes):
@@ -108,6 +118,8 @@ def _from_labels_file(
             rows_of[matches[0]].append(row)
         elif is_one_video:
             continue
+        elif row.annotation.content:  # it was exported, so it is no slip of the pen
+            elsewhere.add(row.video)
         elif row.video.lstrip("0") not in numbered and (
             row.annotation.frames or row.video in rows_of or not entries
         ):
@@ -117,9 +129,36 @@ def _from_labels_file(
                 f"{file}, line {row.line}: the folder has no video '{row.video}'. Check its "
                 "spelling; a spreadsheet may have dropped leading zeros."
             )
+    for path in rows_of.keys() & entries.keys():
+        own = _own_rows(rows_of[path], entries[path], file)
+        elsewhere |= {row.video for row in rows_of[path]} - {row.video for row in own}
+        rows_of[path] = own
+    if elsewhere and not is_one_video:
+        listing.notes.append(
+            f"{file.name} also describes {counted(len(elsewhere), 'video')} from elsewhere, such "
+            f"as {min(elsewhere)}. Those rows are not used."
+        )
     if (unlisted := entries.keys() - rows_of.keys()) and not is_one_video:
         listing.notes.append(f"{file.name} has no row for {counted(len(unlisted), 'video')}.")
     return {path: merge_rows(rows, file) for path, rows in rows_of.items()}
+
+
+def _own_rows(rows: list[LabelRow], entry: Entry, file: Path) -> list[LabelRow]:
+    """Of the rows that end in a video's path, those that are not about a namesake elsewhere."""
+    outer = [row for row in rows if row.video.removeprefix("./").count("/") > entry.path.count("/")]
+    if not outer or len({row.video.rpartition("/")[0] for row in rows}) == 1:
+        return rows
+    place = entry.source or file.parent / entry.path
+    fits = {row.video: folders_in_common(row.video, place) for row in rows}
+    own = [row for row in rows if fits[row.video] == row.video.removeprefix("./").count("/")]
+    rivals = {row.video.rpartition("/")[0].casefold(): row for row in own or rows}
+    if len(rivals) > 1:
+        first, other, *_ = rivals.values()
+        raise LapError(
+            f"{file}, lines {first.line} and {other.line}: '{first.video}' and '{other.video}' "
+            f"could both be {entry.path}. Write each path from the folder of this file."
+        )
+    return own or rows
 
 
 def _videos_of(row: LabelRow, index: NameIndex) -> list[str]:
@@ -139,6 +178,10 @@ def _with_pattern(
             f"The pattern does not fit {counted(len(misses), 'name')}, such as {misses[0].name}."
         )
     return {
-        path: replace(entry, annotation=entry.annotation.over(read[path]))
+        path: replace(
+            entry,
+            annotation=entry.annotation.over(read[path]),
+            without_rows=entry.without_rows and read[path],
+        )
         for path, entry in entries.items()
     }

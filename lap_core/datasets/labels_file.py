@@ -47,18 +47,13 @@ def read_labels(path: Path, notes: list[str] | None = None) -> list[LabelRow]:
     rows = []
     spellings: dict[str, str] = {}
     header, table = _below_header(read_text(path, MAX_LABELS_MB), path)
-    known = {*_COLUMNS, *_EVENT_COLUMNS, "note", ""}
+    known = {*_COLUMNS, *_EVENT_COLUMNS, "note", "content", ""}
     if notes is not None and (unread := [name for name in header if name not in known]):
         notes.append(f"These columns of {path.name} are not read: {', '.join(unread)}.")
     for line, cells in _rows(table, header, path):
         try:
             if not cells["video"]:
                 raise LapError("the row names no video. Fill in the column 'video'")
-            if cells["label"].casefold() in {"none", "-1"}:
-                raise LapError(
-                    f"the label '{cells['label']}' may mean normal or unlabelled. Write 'normal', "
-                    "or leave the cell empty"
-                )
             # `fire` and `Fire` are one category, spelt as it first appears.
             parts = (part.strip() for part in cells["label"].split("+"))
             label = parse_label("+".join(spellings.setdefault(p.casefold(), p) for p in parts))
@@ -186,9 +181,12 @@ def _annotation(label: str | None, cells: dict[str, str]) -> Annotation:
         raise LapError(f"fps is '{cells['fps']}', but must be from {MIN_FPS} to {MAX_FPS}")
     split, start_time = read("split", _split), read("start_time", parse_start_time)
     scene, reviewed = read("scene", str), read("reviewed", _yes_or_no)
+    content = read("content", _content_key)
     # A file without event columns says nothing about events, so it erases none from before.
     stated = events if _EVENT_COLUMNS & cells.keys() else None
-    return Annotation(label, split, scene, start_time, fps, frames, stated, marks, reviewed)
+    return Annotation(
+        label, split, scene, start_time, fps, frames, stated, marks, reviewed, content
+    )
 
 
 def parse_seconds(text: str) -> float:
@@ -211,6 +209,11 @@ def parse_start_time(text: str) -> str:
         return datetime.fromisoformat(re.sub(r" ([0-9]):", r" 0\1:", year_first)).isoformat()
     except ValueError:
         raise ValueError("a date and time with the year first: 2026-03-14 08:15:00") from None
+
+
+def _content_key(text: str) -> str | None:
+    """Other text in a column of this name is the file's own business."""
+    return text if re.fullmatch(r"[0-9a-f]{32}(-[0-9a-f]{16})?", text) else None
 
 
 def _yes_or_no(text: str) -> bool:

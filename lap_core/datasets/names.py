@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from itertools import takewhile
 from pathlib import PurePath, PurePosixPath
 
 from lap_core.datasets.annotation import (
@@ -13,6 +14,7 @@ from lap_core.datasets.annotation import (
     TEST,
     TRAIN,
     Annotation,
+    may_mean_normal,
     parse_label,
 )
 from lap_core.errors import LapError
@@ -35,6 +37,21 @@ def shortest_names(paths: Sequence[str]) -> list[str]:
     kept = [path if bare[without_suffix(path)] > 1 else without_suffix(path) for path in paths]
     counts = Counter(tail for path in paths for tail in _spellings(path))
     return [next((tail for tail in _tails(path) if counts[tail] == 1), path) for path in kept]
+
+
+def distinct_paths(places: Sequence[str], shortest: Sequence[str]) -> list[str]:
+    """Each of the `shortest` paths, with more of its place's folders until it fits no other."""
+    counts = Counter(tail for place in set(places) for tail in _tails(place))
+    return [
+        next((t for t in _tails(place)[least.count("/") :] if counts[t] == 1), place)
+        for place, least in zip(places, shortest, strict=True)
+    ]
+
+
+def folders_in_common(written: str, path: PurePath) -> int:
+    """How many of the folders in a written path, from the last one up, are those of `path`."""
+    pairs = zip(written.split("/")[-2::-1], path.parts[-2::-1], strict=False)
+    return sum(1 for _ in takewhile(lambda pair: _fold(pair[0]) == _fold(pair[1]), pairs))
 
 
 class NameIndex:
@@ -171,4 +188,5 @@ def _stated_label(folder: str) -> str | None:
 
 def _is_category(folder: str) -> bool:
     is_camera = re.match(r"(cam|camera|channel|site)(\b|_)", folder, re.IGNORECASE)
-    return not (is_camera or re.search(r"\d", folder) or folder.casefold() in _CONTAINER_FOLDERS)
+    is_place = is_camera or re.search(r"\d", folder) or folder.casefold() in _CONTAINER_FOLDERS
+    return not (is_place or may_mean_normal(folder))

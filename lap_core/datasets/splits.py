@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from lap_core.datasets.annotation import TEST, TRAIN
@@ -17,11 +17,20 @@ class Member(NamedTuple):
     split: str | None
 
 
-def assign_splits(videos: Sequence[Member]) -> list[str]:
+def assign_splits(videos: Sequence[Member], watched: Collection[str] = ()) -> list[str]:
     """A split for each video; one that is already set never changes.
 
     A scene's videos stay together, unless that would leave a split without normal or abnormal ones.
+    Normal videos alone can test nothing, so they all train. Each `watched` scene, which has
+    unlabelled footage to score, keeps a normal video to be calibrated on.
     """
+    if all(video.is_normal for video in videos):
+        return [video.split or TRAIN for video in videos]
+    normal = [video for video in videos if video.is_normal and video.scene in watched]
+    provided = {video.scene for video in normal if video.split == TRAIN}
+    free = (v for v in normal if not v.split and v.scene not in provided)
+    kept = set({v.scene: v.path for v in sorted(free, key=lambda v: v.path)}.values())
+    videos = [video._replace(split=TRAIN) if video.path in kept else video for video in videos]
     by_scene = _assign(videos, lambda video: video.scene or video.path)
     by_video = _assign(videos, lambda video: video.path)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import safetensors.numpy
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 from safetensors import SafetensorError, safe_open
 
 from lap_core.errors import LapError
@@ -38,6 +38,8 @@ class BaseCard(BaseModel):
     data_version: str
     videos: dict[str, int]
     curves: Curves
+    # A short hash of each video that it learnt from. Files of release 0.1 have none.
+    trained_on: list[str] | None = Field(None, exclude_if=lambda hashes: hashes is None)
 
     @property
     def psi_stream(self) -> str | None:

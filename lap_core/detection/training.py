@@ -25,7 +25,7 @@ from lap_core.timeline import Array
 VALIDATION = "Validation AUC"
 TRAINING_STAGE = "Training"
 
-TRAINING_VERSION = 4  # raise when results change, so that experiments run again
+TRAINING_VERSION = 5  # raise when results change, so that experiments run again
 
 _REPORT_STEPS = 10
 _AIMING_ROUNDS = 8

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from lap_core.errors import LapError
-from lap_core.media.formats import content_key
+from lap_core.media.content import sampled_key
 from lap_core.progress import SILENT, Progress
 
 OPEN_CLIP_CONFIG = "open_clip_config.json"
@@ -38,7 +38,7 @@ class Checkpoint:
     def revision(self) -> str:
         """A hash of the weights, so that a model is the same whether it is named or copied."""
         weights = _weights([path.name for path in self.folder.iterdir()])
-        keys = "".join(content_key(self.folder / name) for name in weights)
+        keys = "".join(sampled_key(self.folder / name) for name in weights)
         return hashlib.sha256(keys.encode()).hexdigest()[:16]
 
 

@@ -53,6 +53,8 @@ def _convert(towers: Towers, folder: Path, int8: bool, progress: Progress) -> st
     size = towers.image.size
     try:
         model = _trace(towers)
+    except OSError, MemoryError:  # they say nothing of the model, so they must not be its verdict
+        raise
     except Exception as error:  # tracing runs the model's own code, which may raise anything
         return f"OpenVINO cannot trace it ({type(error).__name__})"
     progress.advance()

@@ -18,6 +18,8 @@ import openvino.opset13 as ops  # noqa: E402
 __all__ = ["CompiledTower", "ops", "ov"]
 
 _NAMES = {"bf16": "bf16", "f16": "fp16", "f32": "fp32"}
+# Two threads that make a process's first inference together can deadlock, holding the GIL.
+_first_inference, _has_inferred = threading.Lock(), threading.Event()
 
 
 class CompiledTower:
@@ -39,6 +41,14 @@ class CompiledTower:
         self.precision = "int8" if is_int8 else _NAMES[float_type]
 
     def __call__(self, pictures: Array) -> Array:
+        if not _has_inferred.is_set():
+            with _first_inference:
+                embeddings = self._infer(pictures)
+                _has_inferred.set()
+                return embeddings
+        return self._infer(pictures)
+
+    def _infer(self, pictures: Array) -> Array:
         if not hasattr(self._local, "request"):
             self._local.request = self._compiled.create_infer_request()
         return np.concatenate([self._local.request.infer(each[None])[0] for each in pictures])

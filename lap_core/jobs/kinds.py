@@ -3,7 +3,6 @@
 Jobs name datasets and models by id, so that their results outlast a renaming.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
@@ -14,9 +13,12 @@ from lap_core.anticipation.recipe import FORWARD_BACKWARD
 from lap_core.datasets.folder import find_videos
 from lap_core.jobs.queue import Lane, submit
 from lap_core.wording import counted
-from lap_core.workflows.add import check_name
+from lap_core.workflows.library import library_snapshot
 from lap_core.workflows.recipes import load_recipe
+from lap_core.workflows.staleness import Inputs, evaluation_inputs, learning_inputs
 from lap_core.workspace import Workspace
+from lap_core.workspace.derived import fingerprint
+from lap_core.workspace.lookup import check_name
 from lap_core.workspace.sources import source_of
 from lap_core.workspace.tables import Dataset, Job, Json, Model, Video
 
@@ -47,7 +49,16 @@ class Order(NamedTuple):
     arguments: Json
 
     def place(self, workspace: Workspace, *, once: bool = False) -> Job:
-        return submit(workspace, *self, once=once)
+        return submit(workspace, *self, inputs=self._inputs(workspace), once=once)
+
+    def _inputs(self, workspace: Workspace) -> Inputs | None:
+        if self.kind in DEMOS:
+            return None
+        dataset_ids = self.arguments.get("dataset_ids") or [self.arguments["dataset_id"]]
+        if self.kind == Kind.EVALUATE:
+            return evaluation_inputs(workspace, dataset_ids[0], self.arguments["model_id"])
+        videos = [v.id for v in library_snapshot(workspace).videos if v.dataset_id in dataset_ids]
+        return {**learning_inputs(workspace, dataset_ids), "videos": fingerprint(videos)}
 
 
 def queue_add(
@@ -59,13 +70,16 @@ def queue_add(
     skim: bool = False,
 ) -> Job:
     check_name(dataset, "dataset")
-    sources = [entry.source for entry in find_videos(paths, pattern).entries]
-    sizes = (each.stat().st_size if each and each.is_file() else math.inf for each in sources)
-    lane = Lane.SHORT if sum(sizes) < _SHORT_ADD_BYTES else Lane.LONG
+    entries = find_videos(paths, pattern).entries
+    files = [each.source for each in entries if each.source and each.source.is_file()]
+    stats = [(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, files)]
+    is_short = len(files) == len(entries) and sum(size for size, _ in stats) < _SHORT_ADD_BYTES
+    lane = Lane.SHORT if is_short else Lane.LONG
     absolute = [str(path.expanduser().absolute()) for path in paths]
     arguments = {"paths": absolute, "dataset": dataset, "pattern": pattern, "skim": skim}
-    title = f"Adding {counted(len(sources), 'video')} to {dataset}"
-    return submit(workspace, Kind.ADD, title, lane, arguments)
+    title = f"Adding {counted(len(entries), 'video')} to {dataset}"
+    inputs = {"files": fingerprint([vars(each.annotation) for each in entries], stats)}
+    return submit(workspace, Kind.ADD, title, lane, arguments, inputs=inputs)
 
 
 def queue_full_analysis(workspace: Workspace, videos: Sequence[Video]) -> None:

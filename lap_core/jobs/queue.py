@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Mapping
 from enum import StrEnum
 
 from sqlalchemy import select, update
@@ -11,6 +12,7 @@ from lap_core.progress import Progress
 from lap_core.workspace import Workspace
 from lap_core.workspace.tables import Job, Json
 
+INPUTS = "inputs"  # among a job's arguments: the state of what it reads, when it was asked for
 _MAX_CRASHES = 3
 _REPORT_EVERY_S = 0.4
 
@@ -35,14 +37,30 @@ ACTIVE = (State.QUEUED, State.RUNNING)
 
 
 def submit(
-    workspace: Workspace, kind: str, title: str, lane: Lane, arguments: Json, *, once: bool = False
+    workspace: Workspace,
+    kind: str,
+    title: str,
+    lane: Lane,
+    arguments: Json,
+    *,
+    inputs: Mapping[str, str] | None = None,
+    once: bool = False,
 ) -> Job:
-    """Queue a job, unless the same one is waiting or running, or with `once` has been done."""
+    """Queue a job, unless the same one is waiting or running, or with `once` has been done.
+
+    One that runs has read its `inputs` already, so it is the same only if they have not changed.
+    """
     states = (*ACTIVE, State.DONE) if once else ACTIVE
+    arguments = arguments | ({INPUTS: dict(inputs)} if inputs else {})
+
+    def is_same(job: Job) -> bool:
+        if job.state == State.RUNNING and not once:
+            return job.arguments == arguments
+        return job.arguments | {INPUTS: None} == arguments | {INPUTS: None}
+
     with workspace.write() as session:
         alike = select(Job).where(Job.state.in_(states), Job.kind == kind, ~Job.cancel_requested)
-        job = next((job for job in session.scalars(alike) if job.arguments == arguments), None)
-        if job is None:
+        if (job := next(filter(is_same, session.scalars(alike)), None)) is None:
             job = Job(kind=kind, title=title, lane=lane, arguments=arguments, state=State.QUEUED)
             session.add(job)
         return job

@@ -4,7 +4,8 @@ from sqlalchemy import select
 
 from lap_core.evaluation.tables import Figure, Row, Table
 from lap_core.jobs.kinds import Kind
-from lap_core.jobs.queue import State
+from lap_core.jobs.queue import INPUTS, State
+from lap_core.workflows.staleness import changed_since, evaluation_inputs, learning_inputs
 from lap_core.workspace import Workspace
 from lap_core.workspace.tables import Job, Json
 
@@ -39,7 +40,18 @@ def tables_of(workspace: Workspace, experiment: Job) -> dict[str, Table]:
     return {
         stem: Table(table["title"], [row(**each) for each in table["rows"]], table["notes"])
         for stem, table in result_of(workspace, experiment).items()
+        if stem != INPUTS
     }
+
+
+def outdated_by(workspace: Workspace, job: Job) -> list[str]:
+    """What has changed since an evaluation or an experiment was run."""
+    arguments = job.arguments
+    if job.kind == Kind.EVALUATE:
+        present = evaluation_inputs(workspace, arguments["dataset_id"], arguments["model_id"])
+    else:
+        present = learning_inputs(workspace, arguments["dataset_ids"])
+    return changed_since(result_of(workspace, job).get(INPUTS), present)
 
 
 def _finished(workspace: Workspace, kind: Kind) -> list[Job]:

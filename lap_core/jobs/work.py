@@ -10,18 +10,20 @@ from lap_core.anticipation.recipe import ONE_CLASS
 from lap_core.errors import LapError
 from lap_core.jobs import kinds
 from lap_core.jobs.kinds import Kind, Order
-from lap_core.jobs.queue import Lane
+from lap_core.jobs.queue import INPUTS, Lane
+from lap_core.jobs.results import latest_evaluations, outdated_by
 from lap_core.progress import Progress
 from lap_core.wording import counted
 from lap_core.workflows.add import AddReport
 from lap_core.workflows.demo import add_real_samples, add_synthetic_demo
 from lap_core.workflows.library import rank
 from lap_core.workflows.models import use_model
+from lap_core.workflows.staleness import evaluation_inputs, learning_inputs
 from lap_core.workflows.teaching import material_of
 from lap_core.workspace import Workspace
 from lap_core.workspace.models import find_model, next_model_name
 from lap_core.workspace.tables import Dataset, Job
-from lap_core.workspace.videos import embedded_video, get_dataset, list_videos
+from lap_core.workspace.videos import embedded_video, get_dataset, videos_of
 
 _DEMO_SEEDS, _DEMO_CAPTIONS_PER_MINUTE = 1, 8.0
 # The demo has seconds of normal footage, on which the usual rate allows no false alarm at all.
@@ -34,7 +36,8 @@ def run_job(workspace: Workspace, job: Job, progress: Progress) -> str:
     # Short work stays here: it would wait for the workers that long work holds.
     is_spread = job.kind in _SPREAD and job.lane != Lane.SHORT
     where = {"cluster": os.environ.get("LAP_CLUSTER")} if is_spread else {}
-    return _WORK[Kind(job.kind)](workspace, progress, **job.arguments, **where)
+    arguments = {name: value for name, value in job.arguments.items() if name != INPUTS}
+    return _WORK[Kind(job.kind)](workspace, progress, **arguments, **where)
 
 
 def _add(workspace: Workspace, progress: Progress, **arguments: Any) -> str:
@@ -104,9 +107,15 @@ def _train(
     dataset = get_dataset(workspace, dataset_id)
     name = name or next_model_name(workspace, dataset.name)
     model = lap_core.train(workspace, dataset.name, name, **options, progress=progress)
+    dataset = get_dataset(workspace, dataset_id)  # it may have been renamed meanwhile
     if material_of(workspace, dataset.name).test_videos:
         if model.card["blended"]:  # the prompts can score these videos, and are the mark to beat
             kinds.evaluation_order(dataset, None).place(workspace)
+        in_use = latest_evaluations(workspace, dataset_id).get(dataset.model_id or 0)
+        if dataset.model_id and in_use and outdated_by(workspace, in_use):  # and so is this one
+            kinds.evaluation_order(dataset, find_model(workspace, dataset.model_id)).place(
+                workspace
+            )
         kinds.evaluation_order(dataset, model).place(workspace)
     if not then_use:
         return f"Trained '{name}'."
@@ -118,7 +127,7 @@ def _rank(workspace: Workspace, progress: Progress, dataset_id: int, model_id: i
     dataset, model = get_dataset(workspace, dataset_id), find_model(workspace, model_id)
     use_model(workspace, dataset.name, model.name, progress)
     progress.begin("Ranking with the new model")  # here, so that no page has to wait for it
-    rank(workspace, list_videos(workspace, dataset.name), progress)
+    rank(workspace, videos_of(workspace, dataset_id), progress)
     return "It now ranks this dataset."
 
 
@@ -127,11 +136,11 @@ def _evaluate(
 ) -> str:
     dataset = get_dataset(workspace, dataset_id)
     model = find_model(workspace, model_id).name if model_id else None
-    truth_version = material_of(workspace, dataset.name).truth_version
+    inputs = evaluation_inputs(workspace, dataset_id, model_id)
     evaluation = lap_core.evaluate(
         workspace, dataset.name, model=model, anticipation="if possible", progress=progress
     )
-    about = {"notes": evaluation.notes(), "truth_version": truth_version}
+    about = {"notes": evaluation.notes(), INPUTS: inputs}
     progress.show(evaluation.to_json() | about)
     return f"Evaluated {counted(evaluation.metrics.videos, 'test video')}."
 
@@ -140,8 +149,9 @@ def _experiment(
     workspace: Workspace, progress: Progress, design: str, dataset_ids: list[int], **options: Any
 ) -> str:
     names = [get_dataset(workspace, dataset_id).name for dataset_id in dataset_ids]
+    inputs = learning_inputs(workspace, dataset_ids)
     report = lap_core.experiment(workspace, design, names, **options, progress=progress)
-    progress.show({stem: asdict(table) for stem, table in report.tables.items()})
+    progress.show({stem: asdict(table) for stem, table in report.tables.items()} | {INPUTS: inputs})
     return "Its table is ready."
 
 

@@ -1,6 +1,5 @@
 """Which files count as footage. Free of decoder imports, so that listing a folder is instant."""
 
-import hashlib
 import re
 from pathlib import Path
 
@@ -16,8 +15,6 @@ DEMUXERS = (
 )  # fmt: skip
 
 MAX_FRAMES, MAX_DAYS = 20_000_000, 31
-
-_HASHED_BLOCKS, _BLOCK_BYTES = 128, 64 * 1024
 
 
 def natural_key(name: str) -> list[str | int]:
@@ -35,20 +32,3 @@ def numbered_images(folder: Path) -> list[Path]:
         and re.search(r"[0-9]", path.stem)
     )
     return sorted(images, key=lambda path: natural_key(path.name))
-
-
-def content_key(path: Path, fps: float | None = None) -> str:
-    """A hash of at most 8 MB spread over the footage. It names cached arrays, never a video."""
-    digest = hashlib.sha256(repr(fps).encode())
-    files = numbered_images(path) if path.is_dir() else [path]
-    sizes = [file.stat().st_size for file in files]
-    digest.update(repr(sizes).encode())
-    sampled = range(0, len(files), -(-len(files) // _HASHED_BLOCKS) or 1)
-    for number in sampled:
-        blocks = _HASHED_BLOCKS // len(sampled)
-        stride = max(_BLOCK_BYTES, sizes[number] // blocks)
-        with files[number].open("rb") as file:
-            for offset in range(0, sizes[number], stride):
-                file.seek(offset)
-                digest.update(file.read(_BLOCK_BYTES))
-    return digest.hexdigest()[:32]

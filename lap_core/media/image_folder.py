@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from lap_core.errors import UnreadableVideoError
+from lap_core.files import is_damage
 from lap_core.media.formats import numbered_images
 from lap_core.media.index import FrameIndex, MediaInfo
 from lap_core.media.pictures import Frame, Geometry, check_frame_size
@@ -70,5 +71,7 @@ def _load(path: Path) -> Frame | None:
             if upright.mode.startswith("I;16"):
                 return Frame.from_ndarray(np.asarray(upright, np.uint16), "gray16le")
             return Frame.from_ndarray(np.asarray(upright.convert("RGB")), "rgb24")
-    except OSError, SyntaxError, ValueError, Image.DecompressionBombError:  # as Pillow raises
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:  # Pillow's
+        if not is_damage(error):
+            raise UnreadableVideoError(f"Cannot read {path}: {error}.") from error
         return None

@@ -87,7 +87,7 @@ class FragmentCache:
             os.utime(path)
             return data
         data = player.fragment(number)
-        with atomic(path) as partial:
+        with suppress(OSError), atomic(path) as partial:  # a full disk must not stop playback
             partial.write_bytes(data)
         self._evict()
         return data

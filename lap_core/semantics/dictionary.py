@@ -46,6 +46,11 @@ class Dictionary:
     off: tuple[Prompt, ...] = ()  # kept, but not used
 
     def __post_init__(self) -> None:
+        if any(isinstance(each, str) for each in (self.normal, *self.prompts, *self.off)):
+            raise LapError(
+                f"The dictionary '{self.name}' needs a tuple of `Prompt`s, and a tuple of normal "
+                "sentences. A single one needs a comma after it, as in ('Cars are parked',)."
+            )
         if not self.prompts:
             raise LapError(
                 f"The dictionary '{self.name}' is empty. Add a sentence for what to find, such as "
@@ -80,6 +85,11 @@ class Dictionary:
         document = {"anomalies": _by_category(self.prompts), "normal": list(self.normal)}
         document |= {_OFF_KEY: _by_category(self.off)} if self.off else {}
         return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=1_000)
+
+
+def names_normal(category: str) -> bool:
+    """Whether a typed category is the one of normal sentences, as `Normal.` is."""
+    return category.strip(" .,;:!").casefold() in _NORMAL_KEYS
 
 
 def _too_long(text: str) -> str | None:
@@ -147,7 +157,7 @@ def _read_lines(text: str, file_name: str) -> Iterator[tuple[str, str | None]]:
         if problem := _too_long(line):
             raise LapError(f"{file_name}, line {number}: {problem}.")
         heading, colon, sentence = (part.strip() for part in line.partition(":"))
-        is_normal = colon and heading.casefold() in _NORMAL_KEYS
+        is_normal = colon and names_normal(heading)
         if colon and not sentence:
             category = None if is_normal else heading
         else:

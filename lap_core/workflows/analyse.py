@@ -1,21 +1,23 @@
 """Runs the fast pass on one video and stores its arrays, unless they exist already."""
 
 import shutil
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
+from lap_core.datasets.entries import Entry
 from lap_core.encoders.image_text import ImageTextEncoder
 from lap_core.errors import LapError, UnreadableVideoError
 from lap_core.files import atomic
-from lap_core.media.formats import content_key
+from lap_core.media.content import content_key, has_content, sample_in, sampled_key
 from lap_core.progress import SILENT, Progress
 from lap_core.timeline import SNIPPET_FRAMES
 from lap_core.workspace.arrays import write_rows
+from lap_core.workspace.recording import Content
 from lap_core.workspace.tables import Stream
 from lap_core.workspace.timelines import (
     INDEX_FILE,
@@ -24,7 +26,6 @@ from lap_core.workspace.timelines import (
     load_index,
     load_stream,
 )
-from lap_core.workspace.videos import Content
 
 if TYPE_CHECKING:
     from lap_core.encoders.fast_pass import Snippet
@@ -38,17 +39,36 @@ def is_of_every_snippet(visual: Stream) -> bool:
     return visual["file"].endswith("-all.npy")
 
 
+@contextmanager
+def reading_footage(source: Path) -> Iterator[None]:
+    """Make an error of the system this one video's, so that work on the others goes on."""
+    try:
+        yield
+    except OSError as error:
+        raise UnreadableVideoError(f"Cannot read {source}: {error.strerror}.") from error
+
+
 @dataclass(frozen=True)
 class Analyser:
     root: Path
     encoder: ImageTextEncoder
     every_snippet: bool = False  # embed the picture even while it stands still
 
-    def key_of(self, source: Path, fps: float | None) -> str:
-        try:
-            return content_key(source, fps)
-        except OSError as error:
-            raise UnreadableVideoError(f"Cannot read {source}: {error.strerror}.") from error
+    def keys_of_known(self) -> Callable[[Entry], str | None]:
+        """A function that gives an entry's key, or None if its sample shows that it is new.
+
+        New footage is hashed when its turn comes, so an archive's first videos do not wait for it.
+        """
+        known = {sample_in(each.name) for each in content_folder(self.root, "").glob("*")}
+
+        def key_of(entry: Entry) -> str | None:
+            source, fps = entry.footage, entry.annotation.fps
+            if entry.content_key:
+                return entry.content_key
+            with reading_footage(source):
+                return content_key(source, fps) if sampled_key(source, fps) in known else None
+
+        return key_of
 
     def stored(self, key: str) -> Content | None:
         """The finished result for this content, if it is whole and as exact as was asked for."""
@@ -98,11 +118,13 @@ class Analyser:
                 shutil.copytree(content_folder(other_root, key), content_folder(self.root, key))
 
     def analyse(
-        self, source: Path, key: str, fps: float | None = None, progress: Progress = SILENT
+        self, source: Path, key: str | None, fps: float | None = None, progress: Progress = SILENT
     ) -> Content:
         """Advances `progress` by the frames that it covers."""
         from lap_core.media.footage import open_footage
 
+        with reading_footage(source):
+            key = key or content_key(source, fps)
         folder = content_folder(self.root, key)
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".lock"):  # a copy of this video may be under way elsewhere
@@ -111,7 +133,9 @@ class Analyser:
                     unfinished.unlink()
                 self._run(open_footage(source, fps), key, progress)
                 content = self.stored(key)
-        if content is None or self.key_of(source, fps) != key:
+        with reading_footage(source):
+            is_unchanged = has_content(source, fps, key)
+        if content is None or not is_unchanged:
             (folder / INDEX_FILE).unlink(missing_ok=True)
             raise UnreadableVideoError(
                 f"{source} changed while it was read. Add it again when it has been written."

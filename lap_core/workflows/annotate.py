@@ -60,7 +60,9 @@ def _labelled_frames(
     workspace: Workspace, snapshot: Snapshot, dataset_id: int, dictionary: Dictionary
 ) -> Json:
     training = [v for v in snapshot.videos if v.dataset_id == dataset_id and v.split == TRAIN]
-    taught = [(each.id, each.label == NORMAL, scored_content(each)) for each in training]
+    taught = [
+        (each.id, each.label == NORMAL, each.is_normal, scored_content(each)) for each in training
+    ]
     encoders = [each.dataset.sentence_encoder for each in training[:1]]
     inputs = fingerprint(METHOD_VERSION, dictionary.version, encoders, taught)
     subject = f"pseudo-labelled-frames/{dataset_id}"

@@ -15,9 +15,9 @@ from lap_core.workflows.analyse import Analyser
 from lap_core.workflows.executors.local import LOCAL
 from lap_core.workflows.executors.tasks import Executor, Task, within
 from lap_core.workspace import Workspace
+from lap_core.workspace.recording import Content, set_footage
 from lap_core.workspace.sources import source_of
 from lap_core.workspace.tables import Video
-from lap_core.workspace.videos import Content, set_footage
 
 Outcome = tuple[Entry, Content | UnreadableVideoError]
 
@@ -34,12 +34,13 @@ def analyse_each(
 ) -> Generator[Outcome]:
     """The analysers differ only in how much of a video they read."""
     waiting: dict[Task[Content], Entry] = {}
-    if orders:
-        progress.begin("Checking files", len(orders))
+    if not orders:
+        return
+    progress.begin("Checking files", len(orders))
+    key_of = orders[0][1].keys_of_known()
     for entry, analyser in orders:
         try:
-            key = analyser.key_of(entry.footage, entry.annotation.fps)
-            if content := analyser.stored(key):
+            if (key := key_of(entry)) and (content := analyser.stored(key)):
                 yield entry, replace(content, fps=entry.annotation.fps)
             else:
                 waiting[_task(analyser, entry, key)] = entry
@@ -72,7 +73,8 @@ def analyse_again(
             problems.append(str(error))
             continue
         videos[path := str(video.id)] = video
-        entries.append((Entry(path, source, Annotation(fps=video.fps)), analyser))
+        entry = Entry(path, source, Annotation(fps=video.fps), content_key=video.content_key)
+        entries.append((entry, analyser))
     with closing(analyse_each(entries, verb, progress, executor)) as outcomes:
         for entry, content in outcomes:
             if isinstance(content, LapError):
@@ -82,13 +84,13 @@ def analyse_again(
     return problems
 
 
-def _task(analyser: Analyser, entry: Entry, key: str) -> Task[Content]:
+def _task(analyser: Analyser, entry: Entry, key: str | None) -> Task[Content]:
     from lap_core.media.footage import open_footage
 
     source, fps = within(analyser.root, entry.footage), entry.annotation.fps
     frames = open_footage(entry.footage, fps).expected_frames
     work = partial(_analyse, analyser, source, key, fps)
-    return Task(str(entry.footage), work, frames, analyser.builds_on(key), [source])
+    return Task(str(entry.footage), work, frames, analyser.builds_on(key) if key else [], [source])
 
 
 def _load(encoder: ImageTextEncoder, progress: Progress) -> int:
@@ -97,6 +99,11 @@ def _load(encoder: ImageTextEncoder, progress: Progress) -> int:
 
 
 def _analyse(
-    analyser: Analyser, source: Path, key: str, fps: float | None, root: Path, progress: Progress
+    analyser: Analyser,
+    source: Path,
+    key: str | None,
+    fps: float | None,
+    root: Path,
+    progress: Progress,
 ) -> Content:
     return replace(replace(analyser, root=root).analyse(root / source, key, fps, progress), fps=fps)

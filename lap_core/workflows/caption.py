@@ -24,10 +24,11 @@ from lap_core.workflows.matching import embed_captions
 from lap_core.workflows.ready import make_whole
 from lap_core.workspace import Workspace
 from lap_core.workspace.derived import fingerprint
+from lap_core.workspace.recording import set_generated_captions
 from lap_core.workspace.sources import source_of
 from lap_core.workspace.tables import Captions, Video
 from lap_core.workspace.timelines import INDEX_FILE, Timelines, content_folder, load_index
-from lap_core.workspace.videos import find_dataset, list_videos, set_captions
+from lap_core.workspace.videos import find_dataset, list_videos
 
 DEFAULT_CAPTIONER = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
 DEFAULT_PER_MINUTE = 20.0
@@ -88,7 +89,7 @@ def caption(
         raise LapError(f"Dataset '{dataset}' has no footage to caption. Import captions for it.")
     problems, readable = [], []
     for video in videos:
-        if video.source and (not video.captions or video.captions["captioner"]):
+        if video.has_footage and (not video.captions or video.captions["captioner"]):
             try:
                 source_of(workspace.root, video)
                 readable.append(video)
@@ -101,8 +102,8 @@ def caption(
         for video, captions, count in write_captions(
             workspace.root, readable, options, progress, executor, problems.append
         ):
-            set_captions(workspace, video, captions)
-            done, written = done + bool(count), written + count
+            if set_generated_captions(workspace, video, captions):
+                done, written = done + bool(count), written + count
     embed_captions(workspace.root, videos, videos[0].dataset.sentence_encoder, progress)
     return CaptionReport(done, written, problems)
 

@@ -12,7 +12,8 @@ from lap_core.encoders.vectors import unit
 from lap_core.evaluation.ranking import Ranking
 from lap_core.semantics.dictionary import MAX_SENTENCE_CHARACTERS, Dictionary, Prompt
 from lap_core.timeline import Array
-from lap_core.workflows.events import ScoredVideo
+from lap_core.workflows.failures import where_possible
+from lap_core.workflows.scored import ScoredVideo
 from lap_core.workflows.scorer import Scorer
 from lap_core.workflows.scorers import open_scorer
 from lap_core.workflows.streams import sample_rows
@@ -74,11 +75,13 @@ def prompt_health(
         psi = scorer.psi(video, str(scorer.psi_stream(video))).values.astype(np.float32)
         wins += np.bincount(psi.argmax(axis=1), psi.max(axis=1) > _MATCH, len(wins))
         # Motion can raise an event that no prompt matches well, and a prompt still names it.
-        naming |= {event.prompt for event in scorer.score(video).events(scorer.threshold)}
+        naming |= {
+            event.prompt for event in scorer.score(video).events(scorer.threshold_for(video))
+        }
         rows.append(psi.max(axis=0))
     peaks = np.stack(rows)  # (videos, P)
     labelled = np.array([video.label is not None for video in videos])
-    normal = np.array([video.label == NORMAL for video in videos])
+    normal = np.array([video.is_normal for video in videos])
     stream = str(scorer.psi_stream(videos[0]))
     vectors = scorer.prompts_for(videos[0], stream).prompt_vectors
     alike = vectors @ vectors.T - np.eye(len(vectors)) > _DUPLICATE_COSINE[stream]
@@ -129,7 +132,7 @@ def suggest_prompts(
     alike = vectors @ vectors.T > _SAME_COSINE
     owners = np.array([video.id for _, video, *_ in sources])
     support = np.array([len(set(owners[each])) for each in alike])
-    normal = [video for video in captioned if video.label == NORMAL]
+    normal = [video for video in captioned if video.is_normal]
     on_normal = _rows_like(workspace, normal, vectors)
     is_telling = support / len(abnormal) > 2 * on_normal / max(len(normal), 1)
     worth = is_telling * support / (1 + on_normal) ** 2
@@ -149,6 +152,8 @@ def ranking_moves(before: Sequence[ScoredVideo], after: Sequence[ScoredVideo]) -
 
     earlier, moves = ranked(before), []
     for video_id, (new_rank, new) in ranked(after).items():
+        if video_id not in earlier:
+            continue
         (old_rank, old), timeline = earlier[video_id], new.scores.timeline
         time_s = float(timeline.spans.seconds[timeline.values.argmax()])
         moves.append(Move(new.video, time_s, old_rank, new_rank, old.peak, new.peak))
@@ -168,7 +173,7 @@ def _outside_test(
     scorer = open_scorer(workspace, videos[0].dataset, dictionary, psi_stream=stream)
     usable = [video for video in videos if video.split != TEST and scorer.psi_stream(video)]
     scorer.prepare(usable)
-    return scorer, usable
+    return scorer, [video for video, _ in where_possible(usable, scorer.score)]
 
 
 def _stride(count: int, limit: int) -> int:

@@ -11,11 +11,11 @@ from lap_core.datasets.samples import (
     sample_clips,
     write_sample_notes,
 )
-from lap_core.errors import LapError
+from lap_core.errors import LapError, RemovedError
 from lap_core.progress import SILENT, Progress
 from lap_core.workflows.add import AddReport, add, prepare_encoder
 from lap_core.workspace import Workspace
-from lap_core.workspace.videos import fill_splits
+from lap_core.workspace.videos import fill_splits, get_dataset, list_datasets
 
 SYNTHETIC_DATASETS = ("demo-junction", "demo-depot")  # one per site, to cross between
 REAL_DATASET = "real-samples"
@@ -60,14 +60,23 @@ def _add_each(
     prepare_encoder(workspace, makers[0][0], progress=progress).pictures(progress)
     progress.begin(stage, len(makers))
     report = AddReport()
+    ids: dict[str, int] = {}  # the user may rename or remove a dataset while it is being filled
     for dataset, make in makers:
         try:
-            added = add(workspace, [make()], dataset, assign_splits=False)
+            clip = make()
+            name = get_dataset(workspace, ids[dataset]).name if dataset in ids else dataset
+            added = add(workspace, clip, name, assign_splits=False)
+        except RemovedError:
+            added = AddReport()
         except LapError as error:
             added = AddReport(problems=[str(error)])
+        if added.videos:
+            ids[dataset] = added.videos[0].dataset_id
         report.videos += added.videos
         report.problems += added.problems
         progress.advance()
-    for dataset in {video.dataset.name for video in report.videos}:
-        fill_splits(workspace, dataset)
+    remaining = {dataset.id for dataset in list_datasets(workspace)} & set(ids.values())
+    for dataset_id in remaining:
+        fill_splits(workspace, dataset_id)
+    report.videos = [video for video in report.videos if video.dataset_id in remaining]
     return report

@@ -1,6 +1,5 @@
 """Checks a workspace and this machine, and rebuilds what can be computed again."""
 
-import os
 import shutil
 import time
 from collections.abc import Iterator
@@ -14,14 +13,18 @@ from lap_core.encoders.compute import Compute
 from lap_core.encoders.image_text import encoder_name, open_encoder
 from lap_core.encoders.sentences import sentence_encoder_name
 from lap_core.errors import LapError
+from lap_core.files import is_damage
 from lap_core.progress import SILENT, Progress
+from lap_core.workflows.calibrate import store_samples
 from lap_core.workflows.caption import captioner_name
 from lap_core.workflows.ready import run_fast_pass
 from lap_core.workspace import Workspace, integrity
 from lap_core.workspace.models import list_models
-from lap_core.workspace.sources import source_of
-from lap_core.workspace.tables import Video
-from lap_core.workspace.videos import list_videos, set_captions
+from lap_core.workspace.recording import set_generated_captions
+from lap_core.workspace.sources import changed_error, may_differ_unseen, source_of
+from lap_core.workspace.tables import Dataset, Json, Video
+from lap_core.workspace.unused import delete_unused
+from lap_core.workspace.videos import existing_dataset, list_datasets, list_videos
 from lap_core.workspace.workspace import FORMAT_VERSION
 
 _STILL_WRITTEN_S = 60
@@ -31,13 +34,14 @@ class Trouble(StrEnum):
     MOVED = "moved"
     REPLACED = "replaced"
     BEING_WRITTEN = "being written"
+    UNREADABLE = "unreadable"
     DAMAGED = "damaged"
 
 
 @dataclass(frozen=True)
 class Finding:
     trouble: Trouble
-    subject: str  # `dataset/video` or `model NAME`
+    subject: str  # `dataset/video`, `dataset NAME` or `model NAME`
     message: str
 
 
@@ -72,12 +76,19 @@ def doctor(
     """It downloads nothing. With `repair`, reports what is left."""
     compute, root = compute or Compute(), workspace.root
     workspace.check_catalogue()
-    videos, findings = list_videos(workspace), list(_of_trained_models(workspace))
+    videos = list_videos(workspace)
     if repair:
         _repair(workspace, videos, progress)
+        _repair_calibrations(workspace, videos, progress)
+        delete_unused(workspace, ())
+    findings = [*_of_trained_models(workspace), *_of_calibrations(workspace)]
     progress.begin("Checking stored files", len(videos))
     for video in videos:
-        findings += [*_of_source(root, video), *_of_arrays(root, video)]
+        findings += _of_source(root, video)
+        try:
+            findings += _of_arrays(root, video)
+        except PermissionError as error:
+            findings.append(Finding(Trouble.UNREADABLE, _subject(video), str(error)))
         progress.advance()
     models = _pretrained_models(videos)
     encoder = open_encoder(models[0].name, compute) if models[0].revision else None
@@ -100,11 +111,13 @@ def _repair(workspace: Workspace, videos: list[Video], progress: Progress) -> No
     progress.begin("Looking for damage", len(videos))
     for video in videos:
         files = integrity.damaged_footage_files(root, video)
-        if files and not any(_of_source(root, video)):  # without footage, nothing can be rebuilt
+        if (
+            files and video.has_footage and not any(_of_source(root, video))
+        ):  # without footage, nothing can be rebuilt
             broken[video] = files
         elif video.captions and integrity.has_damaged_captions(root, video):
             (root / video.captions["file"]).unlink(missing_ok=True)
-            set_captions(workspace, video, None)
+            set_generated_captions(workspace, video, None)
             progress.log(f"The captions of '{video.name}' were damaged. Run `lap caption` again.")
         progress.advance()
     for path in {path for files in broken.values() for path in files}:
@@ -113,14 +126,54 @@ def _repair(workspace: Workspace, videos: list[Video], progress: Progress) -> No
         progress.log(problem)
 
 
+def _repair_calibrations(workspace: Workspace, videos: list[Video], progress: Progress) -> None:
+    for dataset, stored in _with_damaged_samples(workspace):
+        samples = store_samples(
+            workspace, [v for v in videos if v.id in stored["videos"]], progress
+        )
+        with workspace.write() as session:
+            if (record := existing_dataset(session, dataset.id)).calibration == stored:
+                record.calibration = stored | {"samples": samples}
+
+
+def _with_damaged_samples(workspace: Workspace) -> Iterator[tuple[Dataset, Json]]:
+    for dataset in list_datasets(workspace):
+        files = (
+            workspace.root / f for f in (dataset.calibration or {}).get("samples", {}).values()
+        )
+        if dataset.calibration and not all(map(integrity.matches_its_name, files)):
+            yield dataset, dataset.calibration
+
+
+def _of_calibrations(workspace: Workspace) -> Iterator[Finding]:
+    message = (
+        f"Its sample in {workspace.root / 'calibrations'} is missing or damaged, and is computed "
+        "anew at each use. Run `lap doctor --repair`."
+    )
+    for dataset, _ in _with_damaged_samples(workspace):
+        yield Finding(Trouble.DAMAGED, f"dataset {dataset.name}", message)
+
+
+def _count_frames(source: Path, video: Video) -> int:
+    from lap_core.media.footage import open_footage
+
+    footage = open_footage(source, video.fps)
+    is_as_before = (index := footage.survey()) and len(index.packets) == video.frames
+    return video.frames if is_as_before else sum(1 for _ in footage.scan())
+
+
 def _of_source(root: Path, video: Video) -> Iterator[Finding]:
-    if not video.source:
+    if not video.has_footage:
         return
     try:
-        source_of(root, video)
+        source = source_of(root, video)
+        if may_differ_unseen(root, video, source) and _count_frames(source, video) != video.frames:
+            raise changed_error(source)
     except LapError as error:
-        trouble, message, source = Trouble.REPLACED, str(error), root / video.source
-        if not os.access(source, os.R_OK):
+        trouble, message, source = Trouble.REPLACED, str(error), root / str(video.source)
+        if not is_damage(error):
+            trouble = Trouble.UNREADABLE
+        elif not source.exists():
             trouble = Trouble.MOVED
         elif time.time() - source.stat().st_mtime < _STILL_WRITTEN_S:
             trouble = Trouble.BEING_WRITTEN

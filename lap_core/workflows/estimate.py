@@ -96,7 +96,7 @@ def _if_new(analyser: Analyser, entry: Entry) -> Footage | None:
     from lap_core.media.footage import open_footage
 
     with suppress(UnreadableVideoError):  # its own turn will report the cause
-        if not analyser.stored(analyser.key_of(entry.footage, entry.annotation.fps)):
+        if not ((key := analyser.keys_of_known()(entry)) and analyser.stored(key)):
             return open_footage(entry.footage, entry.annotation.fps)
     return None
 

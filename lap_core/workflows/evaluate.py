@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from lap_core.anticipation.forecast import Outlook
-from lap_core.datasets.annotation import NORMAL, TEST, TRAIN, categories
+from lap_core.datasets.annotation import NORMAL, TEST, categories, standing_confirmations
 from lap_core.errors import LapError
 from lap_core.evaluation.anticipation import ForecastVideo, HorizonMetrics, anticipation_metrics
 from lap_core.evaluation.diagnosis import Diagnosis, diagnose
@@ -14,6 +14,7 @@ from lap_core.evaluation.metrics import Metrics, ScoredVideo, compute_metrics
 from lap_core.progress import SILENT, Progress
 from lap_core.timeline import HORIZONS_S, Timeline
 from lap_core.wording import counted
+from lap_core.workflows.leaks import leaked_videos
 from lap_core.workflows.matching import psi_stream_named
 from lap_core.workflows.outside_scores import ScoreFolder
 from lap_core.workflows.prompts import Prompts, choose_dictionary
@@ -33,7 +34,7 @@ class Evaluation:
     metrics: Metrics
     diagnosis: Diagnosis
     unlabelled_videos: int
-    in_both_splits: list[str]  # test videos whose content is also a training video's
+    in_both_splits: list[str]  # test videos whose footage teaches, or has taught the model
     anticipation: list[HorizonMetrics]
     notices: list[str]  # from the model
     scores: str | None = None
@@ -61,7 +62,7 @@ class Evaluation:
             notes.append(f"Left out: {counted(self.unlabelled_videos, 'unlabelled video')}.")
         if self.in_both_splits:
             notes.append(
-                f"These test videos are in training too: {', '.join(self.in_both_splits)}."
+                f"These test videos are or were in training too: {', '.join(self.in_both_splits)}."
             )
         return notes
 
@@ -90,13 +91,13 @@ def evaluate(
         raise LapError("Scores from a folder are evaluated as they are, with no model or prompts.")
     videos = list_videos(workspace, dataset)
     tested = videos_to_test(dataset, videos)
+    record = find_model(workspace, model) if model else None
     source: Scorer | ScoreFolder
     if scores:
         source, about = ScoreFolder(workspace.root, Path(scores), tested), {"scores": str(scores)}
         notices = []
     else:
         dictionary = choose_dictionary(workspace, prompts)
-        record = find_model(workspace, model) if model else None
         make_whole(workspace, tested, progress)
         scorer = open_scorer(
             workspace,
@@ -117,8 +118,7 @@ def evaluate(
     scored = against_truth(workspace.root, tested, source.timeline, progress)
     if anticipation == "if possible":
         anticipation = isinstance(source, ScoreFolder) or all(map(source.can_foresee, tested))
-    trained_on = {video.content_key for video in videos if video.split == TRAIN}
-    repeated = [video.name for video in tested if video.content_key in trained_on]
+    repeated = [video.name for video in leaked_videos(workspace, videos, record)]
     unlabelled = sum(video.label is None for video in videos)
     return Evaluation(
         dataset,
@@ -152,9 +152,10 @@ def against_truth(
     for video in videos:
         truth, kinds = Timelines(root, video).truth(), categories(video.label)
         is_abnormal = video.label != NORMAL
-        if video.reviewed and truth:  # the analyst has had the last word
-            is_abnormal = bool(truth.values.any())
-            marked = (name for mark in video.marks for name in categories(mark["label"]))
+        if video.reviewed or not is_abnormal:  # the analyst has had the last word
+            is_abnormal = truth is None or bool(truth.values.any())
+            confirmed = standing_confirmations(video.marks)
+            marked = (name for mark in confirmed for name in categories(mark["label"]))
             kinds = list(dict.fromkeys([*kinds, *marked])) if is_abnormal else []
         scored.append(ScoredVideo(score(video), is_abnormal, truth, kinds))
         progress.advance()

@@ -1,23 +1,24 @@
 """The library's events as a queue: ranked, grouped, and each confirmed or dismissed by a mark."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from lap_core.datasets.annotation import ABNORMAL, NORMAL, TEST, TRAIN, Mark
+from lap_core.datasets.annotation import NORMAL, TEST, anomaly_label, standing_confirmations
 from lap_core.encoders.vectors import unit
-from lap_core.semantics.dictionary import UNCATEGORISED, Dictionary
-from lap_core.semantics.events import Event, Scores, stretches_above
-from lap_core.timeline import Array, Timeline
-from lap_core.workflows.library import scorer_in_use
+from lap_core.semantics.dictionary import Dictionary
+from lap_core.semantics.events import Event, stretches_above
+from lap_core.timeline import Array
+from lap_core.workflows.failures import where_possible
+from lap_core.workflows.scored import ScoredVideo, Unscored, score_each
 from lap_core.workspace import Workspace
 from lap_core.workspace.dictionaries import current_dictionary
-from lap_core.workspace.marks import MarkChange, change_marks, replacing
+from lap_core.workspace.marks import MarkChange, change_marks, verdict
 from lap_core.workspace.tables import Video
 from lap_core.workspace.timelines import Timelines
 
@@ -32,18 +33,6 @@ class State(StrEnum):
 
 
 @dataclass(frozen=True)
-class ScoredVideo:
-    video: Video
-    scores: Scores
-    threshold: float  # of its dataset's calibration or model
-    regions: Timeline | None = None  # where in the picture, if the model can say
-
-    @cached_property
-    def peak(self) -> float:
-        return float(self.scores.timeline.values.max())
-
-
-@dataclass(frozen=True)
 class LibraryEvent:
     video: Video
     event: Event
@@ -53,15 +42,16 @@ class LibraryEvent:
 
     @property
     def state(self) -> State:
-        """The latest mark on its peak decides; failing that, any confirmed mark within it."""
-        event, state = self.event, State.OPEN
-        for mark in reversed(self.video.marks):
-            start, end, is_normal = mark["start_frame"], mark["end_frame"], mark["label"] == NORMAL
-            if start <= event.peak_frame < end:
-                return State.DISMISSED if is_normal else State.CONFIRMED
-            if start < event.end_frame and event.start_frame < end and not is_normal:
-                state = State.CONFIRMED
-        return state
+        """The latest mark on its peak decides; failing that, a standing confirmation in it."""
+        event, marks = self.event, self.video.marks
+        for mark in reversed(marks):
+            if mark["start_frame"] <= event.peak_frame < mark["end_frame"]:
+                return State.DISMISSED if mark["label"] == NORMAL else State.CONFIRMED
+        is_confirmed = any(
+            each["start_frame"] < event.end_frame and event.start_frame < each["end_frame"]
+            for each in standing_confirmations(marks)
+        )
+        return State.CONFIRMED if is_confirmed else State.OPEN
 
     @cached_property
     def started_at(self) -> datetime | None:
@@ -98,19 +88,15 @@ class EventFilter:
 
 
 def score_library(
-    workspace: Workspace, videos: Sequence[Video], dictionary: Dictionary | None = None
+    workspace: Workspace,
+    videos: Sequence[Video],
+    dictionary: Dictionary | None = None,
+    report: Callable[[Unscored], None] = lambda _: None,
 ) -> list[ScoredVideo]:
-    """Each video that can be scored, by its dataset's model or calibration."""
-    dictionary = dictionary or current_dictionary(workspace)
+    """Each video that can be scored, as its dataset is scored. `report` is told of the rest."""
     scored = []
-    for dataset in {video.dataset_id: video.dataset for video in videos}.values():
-        scorer = scorer_in_use(workspace, dataset, dictionary)
-        members = [v for v in videos if v.dataset_id == dataset.id and scorer.can_score(v)]
-        scorer.prepare(members)
-        scored += [
-            ScoredVideo(video, scorer.score(video), scorer.threshold, scorer.regions(video))
-            for video in members
-        ]
+    for each in score_each(workspace, videos, dictionary or current_dictionary(workspace)):
+        scored.append(each) if isinstance(each, ScoredVideo) else report(each)
     return scored
 
 
@@ -135,7 +121,7 @@ def library_events(
 
 def false_alarms_per_hour(scored: Sequence[ScoredVideo], threshold: float | None) -> float | None:
     """On normal training footage; None if there is none."""
-    normal = [each for each in scored if (each.video.label, each.video.split) == (NORMAL, TRAIN)]
+    normal = [each for each in scored if each.video.is_normal_training]
     hours = sum(each.video.duration_s for each in normal) / 3600
     alarms = (
         stretches_above(each.scores.timeline, level) for each, level in _reaching(normal, threshold)
@@ -153,7 +139,7 @@ def most_instructive_first(events: Sequence[LibraryEvent]) -> list[LibraryEvent]
     for each in sorted(events, key=lambda each: -each.doubt):
         seen[each.video.id] += 1
         video = each.video
-        ranked.append(((video.split == TEST, video.label == NORMAL, seen[video.id]), each))
+        ranked.append(((video.split == TEST, video.is_normal, seen[video.id]), each))
     return [each for _, each in sorted(ranked, key=lambda pair: pair[0])]
 
 
@@ -177,8 +163,10 @@ def look_alikes(
         and each.state == State.OPEN
         and (not (event.box and each.box) or _overlap(event.box, each.box) > _SAME_PLACE)
     ]
-    look = _look(workspace, event)
-    return [each for each in others if _look(workspace, each) @ look > _ALIKE_COSINE]
+    looks = list(where_possible([event, *others], partial(_look, workspace)))
+    if not looks or looks[0][0] is not event:
+        return []
+    return [each for each, look in looks[1:] if look @ looks[0][1] > _ALIKE_COSINE]
 
 
 def decide(
@@ -186,12 +174,11 @@ def decide(
 ) -> list[MarkChange]:
     """Mark each event with its category, or as normal. Reversing the result undoes that."""
 
-    def mark(event: Event) -> Mark:
-        category = ABNORMAL if event.category == UNCATEGORISED else event.category
-        label = category if confirmed else NORMAL
-        return Mark(start_frame=event.start_frame, end_frame=event.end_frame, label=label, note="")
+    def change(each: LibraryEvent) -> MarkChange:
+        label = anomaly_label(each.event.category) if confirmed else NORMAL
+        return verdict(each.video, each.event.start_frame, each.event.end_frame, label)
 
-    return change_marks(workspace, [replacing(each.video, mark(each.event)) for each in events])
+    return change_marks(workspace, [change(each) for each in events])
 
 
 def _reaching(

@@ -1,20 +1,21 @@
 """Checks and stores the features and captions that come with a video."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from lap_core.datasets.entries import Entry
 from lap_core.datasets.features import fits_snippets
 from lap_core.datasets.held_values import check_within, read_captions
-from lap_core.errors import LapError
+from lap_core.errors import DamagedError, LapError
 from lap_core.media.formats import MAX_FRAMES
 from lap_core.timeline import SNIPPET_FRAMES, Array
-from lap_core.workspace.arrays import as_npy, map_rows, store
+from lap_core.workspace.arrays import as_npy, store
 from lap_core.workspace.derived import fingerprint
+from lap_core.workspace.recording import Content
 from lap_core.workspace.tables import Captions, Stream, Video
-from lap_core.workspace.timelines import store_captions
-from lap_core.workspace.videos import Content
+from lap_core.workspace.timelines import store_captions, stored_rows
 
 UNNAMED = "an unnamed encoder"
 _DEFAULT_FPS = 30.0
@@ -29,7 +30,8 @@ class Importer:
         for video in videos:
             for name, stream in video.streams.items():
                 if name not in self._kinds:
-                    self._kinds[name] = stream["model"], map_rows(root / stream["file"]).shape[1]
+                    with suppress(DamagedError):  # importing it again is the remedy
+                        self._kinds[name] = stream["model"], stored_rows(root, stream).shape[1]
         for name in {name for entry in entries for name in entry.features} - self._kinds.keys():
             self._kinds[name] = _usual_kind(name, entries)
 

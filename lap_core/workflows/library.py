@@ -1,12 +1,11 @@
 """Ranks the library, and explains one video."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
 
-from lap_core.errors import LapError
 from lap_core.progress import SILENT, Progress
 from lap_core.semantics.dictionary import Dictionary
 from lap_core.semantics.events import Event, Scores
@@ -14,8 +13,9 @@ from lap_core.semantics.scoring import motion_level
 from lap_core.timeline import Spans, Timeline
 from lap_core.workflows.matching import psi_streams
 from lap_core.workflows.prompts import Prompts, choose_dictionary
+from lap_core.workflows.scored import Unscored, can_now_score, score_each
 from lap_core.workflows.scorer import Scorer, motion_of
-from lap_core.workflows.scorers import open_scorer, scoring_inputs
+from lap_core.workflows.scorers import open_scorer, scorer_in_use, scoring_inputs
 from lap_core.workspace import Workspace
 from lap_core.workspace.derived import fingerprint, recall, remember
 from lap_core.workspace.dictionaries import current_dictionary, save_dictionary
@@ -33,13 +33,31 @@ _snapshots = lru_cache(maxsize=1)(Snapshots)
 @dataclass(frozen=True)
 class Summary:
     video: Video
-    peak: Event  # the highest event, or the highest span of a video without events
-    event_count: int
-    sparkline: list[float]  # empty if it cannot be scored; `peak.prompt` then says why
+    peak: Event | None = None  # the highest event, or the highest span of a video without events
+    event_count: int | None = None
+    sparkline: Sequence[float] = ()
+    unscored: Unscored | None = None  # in place of those three
+
+    @property
+    def score(self) -> float:
+        """For sorting. A video that could not be scored lies below every other."""
+        return self.peak.score if self.peak else -1
+
+    @property
+    def reason(self) -> str:
+        return (
+            self.peak.prompt
+            if self.peak
+            else f"Not scored. {self.unscored and self.unscored.reason}"
+        )
+
+    @property
+    def peak_s(self) -> float:
+        return self.peak.start_s if self.peak else 0
 
     @cached_property
     def title(self) -> str:
-        return f"{self.video.name}  ·  {self.peak.score:.2f}"
+        return f"{self.video.name}  ·  {f'{self.score:.2f}' if self.peak else 'not scored'}"
 
 
 @dataclass(frozen=True)
@@ -56,6 +74,10 @@ class Explanation:
     captions: Timeline | None
     truth: Timeline | None
 
+    @property
+    def threshold(self) -> float:
+        return self.scorer.threshold_for(self.video)
+
 
 def rank(
     workspace: Workspace, videos: Sequence[Video], progress: Progress = SILENT
@@ -63,27 +85,26 @@ def rank(
     """The videos with their scores in brief, worst first. Only what changed is scored again."""
     dictionary = current_dictionary(workspace)
     datasets = {video.dataset_id: video.dataset for video in videos}
-    scoring = {key: scoring_inputs(dataset, dictionary) for key, dataset in datasets.items()}
+    scoring = {key: scoring_inputs(workspace, each, dictionary) for key, each in datasets.items()}
     inputs = {
         _subject(video): fingerprint(scoring[video.dataset_id], scored_content(video))
         for video in videos
     }
-    known = recall(workspace, inputs)
-    for dataset in datasets.values():
-        stale = [v for v in videos if v.dataset_id == dataset.id and _subject(v) not in known]
-        if stale:
-            scorer = scorer_in_use(workspace, dataset, dictionary, progress)
-            fresh = {_subject(video): value for video, value in _summarise_all(scorer, stale)}
-            scored = {
-                key: (inputs[key], value) for key, value in fresh.items() if value["sparkline"]
-            }
-            remember(workspace, scored)
-            known |= fresh
+    known, fresh, unscored = recall(workspace, inputs), {}, []
+    stale = [video for video in videos if _subject(video) not in known]
+    for each in score_each(workspace, stale, dictionary, progress):
+        if isinstance(each, Unscored):
+            unscored.append(Summary(each.video, unscored=each))
+        else:
+            fresh[_subject(each.video)] = _summarise(each.scores, each.threshold)
+    remember(workspace, {subject: (inputs[subject], value) for subject, value in fresh.items()})
+    known |= fresh
     summaries = [
         Summary(video, Event(**value["peak"]), value["events"], value["sparkline"])
-        for video, value in ((video, known[_subject(video)]) for video in videos)
+        for video in videos
+        if (value := known.get(_subject(video)))
     ]
-    return sorted(summaries, key=lambda summary: (-summary.peak.score, summary.video.id))
+    return sorted([*summaries, *unscored], key=lambda summary: (-summary.score, summary.video.id))
 
 
 def library_snapshot(workspace: Workspace) -> Snapshot:
@@ -92,7 +113,11 @@ def library_snapshot(workspace: Workspace) -> Snapshot:
 
 def ranked_library(workspace: Workspace) -> list[Summary]:
     """`rank` on every video. Asking again costs next to nothing, also after a mark."""
-    return _ranked(workspace, library_snapshot(workspace), current_dictionary(workspace).version)
+    snapshot, dictionary = library_snapshot(workspace), current_dictionary(workspace)
+    ranked = _ranked(workspace, snapshot, dictionary.version)
+    if can_now_score(workspace, [each.unscored for each in ranked if each.unscored], dictionary):
+        _ranked.cache_clear()
+    return _ranked(workspace, snapshot, dictionary.version)
 
 
 @lru_cache(maxsize=1)
@@ -115,7 +140,7 @@ def explain(
         timelines.clock,
         scorer,
         scores,
-        scores.events(scorer.threshold),
+        scores.events(scorer.threshold_for(video)),
         psi,
         motion and motion_level(motion),
         timelines.captions,
@@ -128,7 +153,7 @@ def scores_by(workspace: Workspace, video: Video, model_id: int | None) -> tuple
     model = None if model_id is None else find_model(workspace, model_id)
     scorer = open_scorer(workspace, video.dataset, current_dictionary(workspace), model)
     scorer.prepare([video])
-    return scorer.timeline(video), scorer.threshold
+    return scorer.timeline(video), scorer.threshold_for(video)
 
 
 def forecast_of(workspace: Workspace, video: Video) -> Timeline:
@@ -138,13 +163,6 @@ def forecast_of(workspace: Workspace, video: Video) -> Timeline:
     ahead = scorer.outlook(video).ahead
     spans = ahead.spans.cut_at(ahead.spans.frames - 1)
     return Timeline(spans, ahead.known_by(spans.frames[:-1], before=0))
-
-
-def scorer_in_use(
-    workspace: Workspace, dataset: Dataset, dictionary: Dictionary, progress: Progress = SILENT
-) -> Scorer:
-    model = find_model(workspace, dataset.model_id) if dataset.model_id else None
-    return open_scorer(workspace, dataset, dictionary, model, progress=progress)
 
 
 def kept_scorer(workspace: Workspace, dataset: Dataset) -> Scorer:
@@ -178,29 +196,18 @@ def _subject(video: Video) -> str:
     return f"summary/{video.id}"
 
 
-def scored_content(video: Video) -> object:
+def scored_content(video: Video, *, with_captions: bool = True) -> object:
     """All that a video's scores depend on, of what is stored about it."""
     stored = {
         name: s["file"] for name, s in video.streams.items() if s["preprocessing"] != "captions"
     }
-    return stored, video.captions, video.frames, video.duration_s, video.scene
-
-
-def _summarise_all(scorer: Scorer, videos: Sequence[Video]) -> Iterator[tuple[Video, Json]]:
-    """One video that cannot be scored must not hide the rest of the library."""
-    try:
-        scorer.prepare(videos)
-        are_prepared = True
-    except LapError:
-        are_prepared = False
-    for video in videos:
-        try:
-            if not are_prepared:
-                scorer.prepare([video])
-            yield video, _summarise(scorer.score(video), scorer.threshold)
-        except LapError as error:
-            reason = Event(0, video.frames, 0, video.duration_s, 0, 0, str(error), "")
-            yield video, {"peak": asdict(reason), "events": 0, "sparkline": []}
+    return (
+        stored,
+        video.captions if with_captions else None,
+        video.frames,
+        video.duration_s,
+        video.scene,
+    )
 
 
 def _summarise(scores: Scores, threshold: float) -> Json:

@@ -1,19 +1,26 @@
 """Renames and removes videos, datasets and models. Footage is never deleted, not even uploads."""
 
-import shutil
-from collections.abc import Collection, Iterable
-from pathlib import Path
+import os
+from collections.abc import Callable, Collection
+from functools import partial
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
 
-from lap_core.errors import LapError
-from lap_core.workflows.add import check_name
+from lap_core.errors import LapError, NotWritableError
 from lap_core.workspace import Workspace
-from lap_core.workspace.lookup import video_named
-from lap_core.workspace.models import find_model
-from lap_core.workspace.tables import Dataset, Model, Video
-from lap_core.workspace.timelines import content_folder
-from lap_core.workspace.videos import apply_edit, existing_video, find_dataset, list_videos
+from lap_core.workspace.folder import CATALOGUE, release_reserve
+from lap_core.workspace.lookup import check_name, video_named
+from lap_core.workspace.models import find_model, list_models
+from lap_core.workspace.tables import Dataset, Job, Model, Video
+from lap_core.workspace.unused import delete_unused, stored_for
+from lap_core.workspace.videos import (
+    apply_edit,
+    delete_videos,
+    existing_video,
+    find_dataset,
+    list_videos,
+)
 
 
 def find_video(workspace: Workspace, dataset: str, name: str) -> Video:
@@ -38,6 +45,8 @@ def rename_dataset(workspace: Workspace, dataset: str, name: str) -> None:
         namesake = session.scalar(select(Dataset).filter_by(name=name))
         _refuse_if_taken(namesake, record, f"There is a dataset '{name}'")
         record.name = name
+        for job in _waiting_adds(session, dataset):
+            job.arguments = job.arguments | {"dataset": name}
         for model in session.scalars(select(Model)):
             if model.card["dataset"] == dataset:
                 model.card = model.card | {"dataset": name}
@@ -53,24 +62,20 @@ def rename_model(workspace: Workspace, model: str, name: str) -> None:
 
 
 def remove_videos(workspace: Workspace, video_ids: Collection[int]) -> None:
-    """With their labels and marks. A dataset goes with its last video."""
+    """Remove videos with their labels and marks. A dataset goes with its last video."""
     unwanted = set(video_ids)
-    with workspace.write() as session:
-        videos = list(session.scalars(select(Video)))
-        removed = [video for video in videos if video.id in unwanted]
-        kept = [video for video in videos if video.id not in unwanted]
-        unused = _computed(workspace.root, removed) - _computed(workspace.root, kept)
-        for video in removed:
-            session.delete(video)
-        session.flush()
-        inhabited = {video.dataset_id for video in kept}
+    released = stored_for(video for video in list_videos(workspace) if video.id in unwanted)
+
+    def remove(session: Session) -> None:
+        removed = list(filter(None, (session.get(Video, video_id) for video_id in unwanted)))
+        delete_videos(session, removed)
         for dataset in {video.dataset for video in removed}:
-            if dataset.id not in inhabited:
+            if not session.scalar(select(Video.id).filter_by(dataset_id=dataset.id).limit(1)):
                 session.delete(dataset)
-            elif dataset.calibration and unwanted.intersection(dataset.calibration["videos"]):
-                dataset.calibration = None
-    for path in unused:  # only now, so that a failure above leaves every video whole
-        _delete(path)
+                for job in _waiting_adds(session, dataset.name):  # they would bring it back
+                    job.cancel_requested = True
+
+    _remove(workspace, remove, partial(delete_unused, workspace, released, unwanted))
 
 
 def remove_dataset(workspace: Workspace, dataset: str) -> None:
@@ -80,36 +85,40 @@ def remove_dataset(workspace: Workspace, dataset: str) -> None:
 
 def remove_model(workspace: Workspace, model: str) -> None:
     """Datasets that it ranked fall back to the dictionary alone."""
-    with workspace.write() as session:
-        session.delete(record := session.get_one(Model, find_model(workspace, model).id))
-        is_shared = session.scalar(select(Model.id).filter_by(file=record.file)) is not None
-    if not is_shared:
-        _delete(workspace.root / record.file)
+    record = find_model(workspace, model)
+
+    def remove(session: Session) -> None:
+        session.execute(delete(Model).filter_by(id=record.id))
+
+    def delete_file() -> None:
+        if all(each.file != record.file for each in list_models(workspace) if each.id != record.id):
+            (workspace.root / record.file).unlink(missing_ok=True)
+
+    _remove(workspace, remove, delete_file)
+
+
+def _remove(
+    workspace: Workspace, delete_rows: Callable[[Session], None], delete_files: Callable[[], None]
+) -> None:
+    """Rows go first, so that a failure leaves everything whole, unless a full disk forbids that."""
+    for make_room in (partial(release_reserve, workspace.root), delete_files, None):
+        try:
+            with workspace.write() as session:
+                delete_rows(session)
+            break
+        except NotWritableError:
+            if make_room is None or not os.access(workspace.root / CATALOGUE, os.W_OK):
+                raise
+            make_room()
+    delete_files()
+
+
+def _waiting_adds(session: Session, dataset: str) -> list[Job]:
+    """The unfinished jobs that know a dataset by its name, since it may not have existed yet."""
+    jobs = session.scalars(select(Job).where(Job.state.in_(("queued", "running"))))
+    return [job for job in jobs if job.arguments.get("dataset") == dataset]
 
 
 def _refuse_if_taken(namesake: object, renamed: object, fact: str) -> None:
     if namesake not in (None, renamed):
         raise LapError(f"{fact} already. Choose another name.")
-
-
-def _computed(root: Path, videos: Iterable[Video]) -> set[Path]:
-    """What the workspace holds for these videos. Videos with the same content share it."""
-    paths: set[Path] = set()
-    for video in videos:
-        paths.update(root / stream["file"] for stream in video.streams.values())
-        if video.source:
-            paths.add(content_folder(root, video.content_key))
-        if video.captions:
-            paths.add(root / video.captions["file"])
-    # A content folder goes whole or not at all: a video that shares it may yet use any file in it.
-    return {path for path in paths if path.parent not in paths}
-
-
-def _delete(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path)
-    elif path.suffix == ".json":  # captions, whose embeddings lie beside them
-        for each in path.parent.glob(f"{path.stem}*"):
-            each.unlink()
-    else:
-        path.unlink(missing_ok=True)

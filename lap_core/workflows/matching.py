@@ -16,10 +16,11 @@ from lap_core.progress import SILENT, Progress
 from lap_core.semantics.dictionary import Dictionary
 from lap_core.semantics.scoring import CaptionScorer, Embed, PictureScorer, PromptScorer
 from lap_core.timeline import Array
+from lap_core.workflows.failures import where_possible
 from lap_core.workflows.imported import UNNAMED
-from lap_core.workspace.arrays import as_npy, is_whole, map_rows
+from lap_core.workspace.arrays import as_npy, is_whole
 from lap_core.workspace.tables import Stream, Video
-from lap_core.workspace.timelines import Timelines
+from lap_core.workspace.timelines import Timelines, stored_rows
 
 # The streams that prompts can be matched against, best first, and what users call them.
 PSI_STREAMS = {"visual": "pictures", "text": "captions"}
@@ -88,9 +89,12 @@ def prompt_scorer(
     return kind(dictionary, embed, normal)
 
 
-def sentence_vector(root: Path, video: Video, name: str, text: str, progress: Progress) -> Array:
+def sentence_vector(
+    root: Path, videos: Sequence[Video], name: str, text: str, progress: Progress
+) -> Array:
     """One sentence as `prompt_scorer` would embed it, without the hundreds that a score needs."""
-    kind, embed = _matcher(root, video, name, progress)
+    readable = (video for video in videos if is_whole(root / video.streams[name]["file"]))
+    kind, embed = _matcher(root, next(readable, videos[0]), name, progress)
     return np.asarray(kind.vectors_of([text], embed)[0])
 
 
@@ -106,7 +110,7 @@ def _matcher(
 
     def embed(texts: Sequence[str]) -> Array:
         vectors = encoder.embed_sentences(texts, progress)
-        stored, expected = map_rows(root / stream["file"]).shape[1], vectors.shape[1]
+        stored, expected = stored_rows(root, stream).shape[1], vectors.shape[1]
         if stored != expected:
             raise LapError(
                 f"The stream '{name}' is {stored} wide, but {stream['model']}, which is named as "
@@ -139,10 +143,12 @@ def embed_captions(
         progress.begin(f"Embedding the captions of {len(missing):,} videos (once)", len(missing))
     for start in range(0, len(missing), _VIDEOS_PER_ROUND):
         group = missing[start : start + _VIDEOS_PER_ROUND]
-        captions = [Timelines(root, video).captions for video in group]
-        texts = [each.values.tolist() for each in captions if each]
-        encoder.embed_sentences([text for each in texts for text in each])  # in well-filled batches
-        for video, each in zip(group, texts, strict=True):
+        # A video whose captions are damaged says so when its stream is read.
+        captions = where_possible(group, lambda video: Timelines(root, video).captions)
+        texts = {video: each.values.tolist() for video, each in captions if each}
+        if texts:  # in well-filled batches
+            encoder.embed_sentences([text for each in texts.values() for text in each])
+        for video, each in texts.items():
             with atomic(root / video.streams["text"]["file"]) as partial:
                 partial.write_bytes(as_npy(encoder.embed_sentences(each)))
         progress.advance(len(group))

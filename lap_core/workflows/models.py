@@ -7,13 +7,13 @@ from tempfile import TemporaryDirectory
 from lap_core.errors import LapError
 from lap_core.files import atomic
 from lap_core.progress import SILENT, Progress
-from lap_core.workflows.add import check_name
 from lap_core.workflows.scorers import open_scorer, read_model
 from lap_core.workspace import Workspace
 from lap_core.workspace.dictionaries import current_dictionary
-from lap_core.workspace.models import find_model, record_model, set_dataset_model
+from lap_core.workspace.lookup import check_name
+from lap_core.workspace.models import find_model, list_models, record_model, set_dataset_model
 from lap_core.workspace.tables import Model
-from lap_core.workspace.videos import list_videos
+from lap_core.workspace.videos import list_datasets, list_videos
 
 
 def export_model(workspace: Workspace, name: str, file: Path | str) -> None:
@@ -53,15 +53,25 @@ def import_uploaded_model(workspace: Workspace, file_name: str, data: bytes) -> 
             raise LapError(str(error).replace(str(file), file_name)) from error
 
 
+def still_ranked_by_namesake(workspace: Workspace, model: Model) -> list[str]:
+    """A note for each dataset that an earlier model of this one's name goes on ranking."""
+    earlier = {m.id: m.name for m in list_models(workspace) if m.name == f"{model.name}@{m.id}"}
+    return [
+        f"'{dataset.name}' is still ranked by the earlier model, now called "
+        f"'{earlier[dataset.model_id]}'. `lap models use` changes that."
+        for dataset in list_datasets(workspace)
+        if dataset.model_id in earlier
+    ]
+
+
 def use_model(
     workspace: Workspace, dataset: str, name: str | None, progress: Progress = SILENT
 ) -> None:
     """Rank and review a dataset with this model; with None, by the dictionary alone."""
     videos = list_videos(workspace, dataset)
     model = find_model(workspace, name) if name else None
-    if model and videos:
+    if model:
         dictionary = current_dictionary(workspace)
-        open_scorer(workspace, videos[0].dataset, dictionary, model, progress=progress).prepare(
-            videos
-        )
-    set_dataset_model(workspace, dataset, model)
+        scorer = open_scorer(workspace, videos[0].dataset, dictionary, model, progress=progress)
+        scorer.prepare([video for video in videos if not video.is_overwritten])
+    set_dataset_model(workspace, videos[0].dataset_id, model)

@@ -1,22 +1,24 @@
 """Saves edits to the dictionary in use, without losing those that were made elsewhere."""
 
-from lap_core.errors import ConflictError
+from dataclasses import replace
+
+from lap_core.errors import ConflictError, LapError
 from lap_core.semantics.dictionary import UNCATEGORISED, Dictionary
 from lap_core.semantics.revisions import (
-    Difference,
     Sentence,
     difference,
     from_sentences,
     rebase,
     sentences_of,
+    sort_out_new,
     with_sentences,
 )
 from lap_core.workspace import Workspace
 from lap_core.workspace.dictionaries import current_dictionary, save_dictionary
 
 
-def save_edits(workspace: Workspace, edited: Dictionary, base: Dictionary) -> Difference:
-    """Save what changed since `base`. Returns what others changed meanwhile, which is kept too."""
+def save_edits(workspace: Workspace, edited: Dictionary, base: Dictionary) -> Dictionary:
+    """Save what changed since `base` on top of the latest dictionary, which is returned."""
     latest, merged = base, edited
     while True:
         try:
@@ -25,16 +27,26 @@ def save_edits(workspace: Workspace, edited: Dictionary, base: Dictionary) -> Di
             latest = current_dictionary(workspace)
             merged = rebase(edited, base, latest)
         else:
-            return difference(base, latest)
+            return latest
+
+
+def known_sentence(dictionary: Dictionary, text: str) -> Sentence | None:
+    """The dictionary's sentence that says the same, if it has one."""
+    _, known = sort_out_new(sentences_of(dictionary), [Sentence(text, UNCATEGORISED)])
+    return next(iter(known), None)
 
 
 def add_prompt(workspace: Workspace, text: str) -> None:
-    """A prompt that was switched off comes back on, in its category."""
+    """Make a sentence a prompt. One that was switched off comes back on, in its category."""
     base = current_dictionary(workspace)
-    known = {prompt.text.casefold(): prompt.category for prompt in (*base.prompts, *base.off)}
-    added = Sentence(text, known.get(text.casefold(), UNCATEGORISED))
-    edited = from_sentences(base.name, with_sentences(sentences_of(base), [added]))
-    if difference(base, edited):
+    sentence = known_sentence(base, text) or Sentence(text, UNCATEGORISED)
+    if sentence.category is None:
+        raise LapError(
+            f"'{sentence.text}' is one of the normal sentences, which say what must not raise an "
+            "event. To make it a prompt, give it a category on the Prompts page."
+        )
+    sentences = with_sentences(sentences_of(base), [replace(sentence, is_on=True)])
+    if difference(base, edited := from_sentences(base.name, sentences)):
         save_edits(workspace, edited, base)
 
 

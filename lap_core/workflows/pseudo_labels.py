@@ -7,15 +7,14 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from lap_core.datasets.annotation import ABNORMAL, NORMAL, TRAIN, Mark, categories
+from lap_core.datasets.annotation import ABNORMAL, NORMAL, TRAIN, categories
 from lap_core.semantics.dictionary import Dictionary
 from lap_core.timeline import Array, Timeline, marks_on
-from lap_core.workflows.calibrate import NORMAL_SAMPLE_ROWS
 from lap_core.workflows.matching import psi_streams
 from lap_core.workflows.scorer import Scorer
-from lap_core.workflows.streams import sample_rows
+from lap_core.workflows.streams import NORMAL_SAMPLE_ROWS, sample_rows, with_readable
 from lap_core.workspace import Workspace
-from lap_core.workspace.marks import MarkChange, change_marks, replacing
+from lap_core.workspace.marks import MarkChange, change_marks, verdict
 from lap_core.workspace.tables import Video
 from lap_core.workspace.timelines import Timelines
 
@@ -149,13 +148,14 @@ def pseudo_labels(
     streams = (name for video in training for name in psi_streams(video))
     stream = "text" if as_in_paper else next(streams, "text")
     training = [video for video in training if stream in psi_streams(video)]
-    abnormal, normal = (
-        [v for v in training if (v.label == NORMAL) == kind] for kind in (False, True)
-    )
-    if not abnormal:
+    if not training:
         return None
-    root, encoder = workspace.root, abnormal[0].dataset.sentence_encoder
+    root, encoder = workspace.root, training[0].dataset.sentence_encoder
     Scorer(root, dictionary, sentence_encoder=encoder, psi_stream=stream).prepare(training)
+    training = with_readable(root, training, stream)
+    normal = [video for video in training if video.is_normal]
+    if not (abnormal := [video for video in training if video.label != NORMAL]):
+        return None
     sample = {stream: sample_rows(root, normal, stream, NORMAL_SAMPLE_ROWS)} if normal else None
     prompts = Scorer(root, dictionary, normal=sample).prompts_for(abnormal[0], stream)
     found = [
@@ -169,5 +169,4 @@ def pseudo_labels(
 def override(workspace: Workspace, row: Row, *, is_abnormal: bool) -> list[MarkChange]:
     """Mark a row, which overrules its pseudo label."""
     label = next(iter(categories(row.video.label)), ABNORMAL) if is_abnormal else NORMAL
-    mark = Mark(start_frame=row.start_frame, end_frame=row.end_frame, label=label, note="")
-    return change_marks(workspace, [replacing(row.video, mark)])
+    return change_marks(workspace, [verdict(row.video, row.start_frame, row.end_frame, label)])

@@ -1,6 +1,5 @@
 """Scores files that are in no dataset, and leaves nothing of them behind."""
 
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,7 +9,7 @@ import numpy as np
 
 from lap_core.anticipation.forecast import Outlook
 from lap_core.datasets.entries import Entry
-from lap_core.datasets.folder import find_videos
+from lap_core.datasets.folder import Paths, find_videos
 from lap_core.datasets.names import shortest_names
 from lap_core.encoders.compute import Compute
 from lap_core.encoders.image_text import open_encoder
@@ -27,8 +26,8 @@ from lap_core.workflows.scorer import Scorer
 from lap_core.workflows.scorers import load_model, model_scorer
 from lap_core.workspace import Workspace
 from lap_core.workspace.models import find_model
+from lap_core.workspace.recording import Content
 from lap_core.workspace.tables import Stream, Video
-from lap_core.workspace.videos import Content
 
 _FROM_FOOTAGE = {"visual", "motion", "text"}
 
@@ -99,7 +98,7 @@ class ScoreReport:
 
 
 def score(
-    paths: Iterable[Path | str],
+    paths: Paths,
     *,
     prompts: Prompts | None = None,
     model: str | None = None,

@@ -45,8 +45,10 @@ class Scorer:
         self.root, self.dictionary, self.detector = root, dictionary, detector
         self.model_name, self.calibration, self.threshold = model_name, "shipped", SHIPPED_THRESHOLD
         self._normal, self._sentence_encoder = normal or {}, sentence_encoder
+        # The cameras that a dataset's own calibration has seen; None if it holds for all.
+        self.calibrated_cameras: set[str] | None = None
         self._psi_stream, self._progress = psi_stream, progress
-        self._prompt_scorers: dict[str, PromptScorer] = {}
+        self._prompt_scorers: dict[tuple[str, bool], PromptScorer] = {}
         if detector:
             card = detector.card
             self.calibration, self.threshold = (
@@ -76,11 +78,20 @@ class Scorer:
         return bool(self.detector or self.psi_stream(video))
 
     def prompts_for(self, video: Video, stream: str) -> PromptScorer:
-        if stream not in self._prompt_scorers:
-            self._prompt_scorers[stream] = prompt_scorer(
-                self.root, video, stream, self.dictionary, self._normal.get(stream), self._progress
+        if (key := (stream, self.is_calibrated_for(video))) not in self._prompt_scorers:
+            normal = self._normal.get(stream) if self.is_calibrated_for(video) else None
+            self._prompt_scorers[key] = prompt_scorer(
+                self.root, video, stream, self.dictionary, normal, self._progress
             )
-        return self._prompt_scorers[stream]
+        return self._prompt_scorers[key]
+
+    def is_calibrated_for(self, video: Video) -> bool:
+        """What is usual on other cameras would raise false alarms on one that was never seen."""
+        cameras = self.calibrated_cameras
+        return cameras is None or video.scene is None or video.scene in cameras
+
+    def threshold_for(self, video: Video) -> float:
+        return self.threshold if self.is_calibrated_for(video) else SHIPPED_THRESHOLD
 
     def score(self, video: Video) -> Scores:
         timelines = Timelines(self.root, video)
@@ -137,14 +148,12 @@ class Scorer:
 
     def notices(self, videos: Sequence[Video]) -> list[str]:
         """What a reader of these videos' scores should know."""
-        return []
-
-    def threshold_on(self, normal_videos: Sequence[Video], false_alarms_per_hour: float) -> float:
-        """Footage too short to show so low a rate can raise the threshold, but not lower it."""
-        scores = [self.timeline(video) for video in normal_videos]
-        hours = sum(video.duration_s for video in normal_videos) / 3600
-        found = threshold_for_rate(scores, false_alarms_per_hour) if scores else 0
-        return found if hours * false_alarms_per_hour >= 1 else max(found, SHIPPED_THRESHOLD)
+        cameras = {video.scene for video in videos if not self.is_calibrated_for(video)}
+        return [
+            f"Camera '{camera}' had no normal training video to calibrate on, so it keeps the "
+            "shipped calibration."
+            for camera in sorted(filter(None, cameras))
+        ]
 
     def _head_scores(self, timelines: Timelines, detector: Detector) -> Timeline:
         """No prompt changes these, so they outlast an edit."""
@@ -182,6 +191,13 @@ class Scorer:
             lambda: prompts.baseline(rows),
             lambda baseline: baseline.nbytes,
         )
+
+
+def threshold_on(normal_scores: Sequence[Timeline], false_alarms_per_hour: float) -> float:
+    """Footage too short to show so low a rate can raise the threshold, but not lower it."""
+    hours = sum(each.spans.duration_s for each in normal_scores) / 3600
+    found = threshold_for_rate(normal_scores, false_alarms_per_hour) if normal_scores else 0
+    return found if hours * false_alarms_per_hour >= 1 else max(found, SHIPPED_THRESHOLD)
 
 
 def motion_of(timelines: Timelines) -> Timeline | None:

@@ -2,16 +2,18 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from lap_core.encoders.vectors import as_float, row_lengths, unit
-from lap_core.errors import LapError
+from lap_core.errors import DamagedError, LapError
 from lap_core.progress import SILENT, Progress
 from lap_core.semantics.dictionary import Dictionary, Prompt
 from lap_core.timeline import Array, Spans
+from lap_core.workflows.failures import attempt
 from lap_core.workflows.matching import PSI_STREAMS, embed_captions, psi_streams, sentence_vector
 from lap_core.workspace import Workspace, memory
 from lap_core.workspace.lookup import video_named
@@ -58,8 +60,8 @@ def search(
         raise LapError("There is nothing to search: that needs footage or captions. Add some.")
     rankings = []
     for (stream, _), members in groups.items():
-        vector = sentence_vector(workspace.root, members[0], stream, query, progress)
-        rankings.append(best_hits(workspace, members, stream, vector, limit))
+        vector = sentence_vector(workspace.root, members, stream, query, progress)
+        rankings.append(best_hits(workspace, members, stream, vector, limit, progress))
     # Cosines of different encoders cannot be compared, so their rankings take turns.
     turns = ((place, hit) for hits in rankings for place, hit in enumerate(hits))
     return [hit for _, hit in sorted(turns, key=lambda pair: pair[0])][:limit]
@@ -95,16 +97,30 @@ def more_like(
 
 
 def caption_at(workspace: Workspace, video: Video, frame: int) -> str | None:
-    captions = Timelines(workspace.root, video).captions
-    return str(captions.values[captions.spans.index_of(frame)]) if captions else None
+    with suppress(DamagedError):
+        if captions := Timelines(workspace.root, video).captions:
+            return str(captions.values[captions.spans.index_of(frame)])
+    return None
 
 
 def best_hits(
-    workspace: Workspace, videos: Sequence[Video], stream: str, vector: Array, limit: int
+    workspace: Workspace,
+    videos: Sequence[Video],
+    stream: str,
+    vector: Array,
+    limit: int,
+    progress: Progress = SILENT,
 ) -> list[Hit]:
     """The rows of a stream that are closest to a unit vector, a few per video at most."""
-    matches = ((video, *_similarities(workspace, video, stream, vector)) for video in videos)
-    best_videos = heapq.nlargest(limit, matches, key=lambda match: match[2].max())
+
+    def matches() -> Iterator[tuple[Video, Spans, Array]]:
+        for video in videos:
+            if isinstance(found := attempt(_similarities, workspace, video, stream, vector), tuple):
+                yield video, *found
+            else:
+                progress.log(f"'{video.name}' was not searched. {found}")
+
+    best_videos = heapq.nlargest(limit, matches(), key=lambda match: match[2].max())
     hits = [
         hit for video, spans, values in best_videos for hit in _peaks(video, stream, spans, values)
     ]

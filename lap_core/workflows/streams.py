@@ -8,16 +8,17 @@ import numpy as np
 
 from lap_core.errors import LapError
 from lap_core.timeline import Array
+from lap_core.workflows.failures import where_possible
 from lap_core.workflows.imported import UNNAMED
 from lap_core.workflows.matching import stream_names
-from lap_core.workspace.arrays import map_rows
 from lap_core.workspace.tables import Video
-from lap_core.workspace.timelines import Timelines
+from lap_core.workspace.timelines import Timelines, stored_rows
 
 if TYPE_CHECKING:
     from lap_core.detection.model import Detector
     from lap_core.detection.model_file import NeededStream
 
+NORMAL_SAMPLE_ROWS = 2048
 _SAMPLED_VIDEOS = 256
 
 
@@ -29,8 +30,13 @@ def describe(root: Path, video: Video, name: str) -> NeededStream:
         model=stream["model"],
         revision=stream["revision"],
         preprocessing=stream["preprocessing"],
-        width=map_rows(root / stream["file"]).shape[1],
+        width=stored_rows(root, stream).shape[1],
     )
+
+
+def with_readable(root: Path, videos: Sequence[Video], name: str) -> list[Video]:
+    """The videos whose stream of this name is not damaged."""
+    return [v for v, _ in where_possible(videos, lambda video: Timelines(root, video).stream(name))]
 
 
 def sample_rows(root: Path, videos: Sequence[Video], name: str, count: int) -> Array:

@@ -1,7 +1,7 @@
 """What a dataset has to teach a model, and whether a model has heard the latest. Needs no torch."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -14,6 +14,7 @@ from lap_core.workspace.tables import Model, Video
 
 VALIDATION_SHARE = 0.1
 VIDEOS_TO_VALIDATE = 20  # of each class; with fewer, every video is needed to learn from
+_HASH_CHARACTERS = 12
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,6 @@ class Material:
     uncaptioned_videos: int  # of those that teach
     open_categories: list[str]  # that open-set can leave out, most tested first
     data_versions: tuple[str, ...]  # with and without captions, and for one-class models
-    truth_version: str  # of the test split
 
     @property
     def lacks(self) -> list[str]:
@@ -68,10 +68,14 @@ def training_videos(videos: Sequence[Video]) -> list[Video]:
     return sorted(teaching, key=lambda video: video.path)
 
 
+def footage_hashes(videos: Iterable[Video]) -> list[str]:
+    """Short hashes that copies of the same footage share, and that give away nothing of it."""
+    return sorted({video.content_key[:_HASH_CHARACTERS] for video in videos})
+
+
 def video_label(video: Video) -> bool | None:
     """Whether the video as a whole teaches 'abnormal'; None if only its marks can be relied on."""
-    is_confirmed = any(mark["label"] != NORMAL for mark in video.marks)
-    if video.label is None or (video.label == NORMAL and is_confirmed):
+    if video.label is None or (video.label == NORMAL and not video.is_normal):
         return None
     return video.label != NORMAL
 
@@ -94,10 +98,6 @@ def normal_version(videos: Sequence[Video]) -> str:
     """Changes when what a one-class model would learn from does."""
     normal = [v for v in videos if video_label(v) is False or v.marks or v.reviewed]
     return fingerprint(data_version(normal, with_captions=False), [v.scene for v in normal])
-
-
-def _truth(video: Video) -> tuple[object, ...]:
-    return video.id, video.label, video.events, video.marks if video.reviewed else None
 
 
 @lru_cache(maxsize=16)
@@ -123,5 +123,4 @@ def _material_at(workspace: Workspace, dataset: str, _revision: int) -> Material
             data_version(teaching, with_captions=False),
             normal_version(teaching),
         ),
-        truth_version=fingerprint(sorted(map(_truth, tested))),
     )

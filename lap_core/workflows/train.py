@@ -10,16 +10,16 @@ from lap_core.encoders.compute import Compute
 from lap_core.errors import LapError
 from lap_core.progress import SILENT, Progress
 from lap_core.semantics.dictionary import Dictionary
-from lap_core.workflows.add import check_name
 from lap_core.workflows.prompts import Prompts, choose_dictionary
 from lap_core.workflows.ready import make_whole
 from lap_core.workflows.recipes import AnyRecipe, RecipeSource, load_recipe
 from lap_core.workflows.scorers import Trained
 from lap_core.workflows.teaching import training_videos
 from lap_core.workspace import Workspace
+from lap_core.workspace.lookup import check_name
 from lap_core.workspace.models import record_model
 from lap_core.workspace.tables import Model, Video
-from lap_core.workspace.videos import list_videos
+from lap_core.workspace.videos import list_datasets, list_videos
 
 
 def train(
@@ -45,6 +45,8 @@ def train(
     make_whole(workspace, videos, progress)
     model = _fit(workspace.root, dataset, videos, chosen, dictionary, seed, compute, progress)
     card = model.card.model_dump(mode="json")
+    renamed = (each.name for each in list_datasets(workspace) if each.id == videos[0].dataset_id)
+    card["dataset"] = next(renamed, dataset)
     trusted = folders if ":" in chosen.head else None
     seconds = time.perf_counter() - began
     return record_model(workspace, name, model.to_bytes(), card, trusted, seconds)

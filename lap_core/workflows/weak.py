@@ -15,11 +15,11 @@ from lap_core.encoders.compute import Compute
 from lap_core.errors import LapError
 from lap_core.progress import SILENT, Progress
 from lap_core.semantics.dictionary import Dictionary
-from lap_core.workflows.calibrate import NORMAL_SAMPLE_ROWS, enough_of
+from lap_core.workflows.calibrate import enough_of
 from lap_core.workflows.matching import embed_captions, psi_streams, stream_names
-from lap_core.workflows.scorer import Scorer
-from lap_core.workflows.streams import describe, sample_rows
-from lap_core.workflows.teaching import data_version, video_label
+from lap_core.workflows.scorer import Scorer, threshold_on
+from lap_core.workflows.streams import NORMAL_SAMPLE_ROWS, describe, sample_rows
+from lap_core.workflows.teaching import data_version, footage_hashes, video_label
 from lap_core.workspace.tables import Video
 from lap_core.workspace.timelines import Timelines
 
@@ -76,10 +76,13 @@ def fit_detector(
         dictionary_version=dictionary.version,
         plugin_versions=plugin_versions(recipe.plugins),
         curves=curves,
+        trained_on=footage_hashes(videos),
     )
     detector = Detector(card, network, references)
     scorer = Scorer(root, dictionary, detector, psi_stream=psi_stream or "")
-    threshold = scorer.threshold_on(enough_of(normal), recipe.false_alarms_per_hour)
+    threshold = threshold_on(
+        list(map(scorer.timeline, enough_of(normal))), recipe.false_alarms_per_hour
+    )
     return replace(detector, card=card.model_copy(update={"threshold": threshold}))
 
 

@@ -4,6 +4,7 @@ import hashlib
 import io
 import math
 import mmap
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -12,10 +13,12 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from lap_core.files import atomic
+from lap_core.files import atomic, is_damage
 from lap_core.timeline import Array
 
 _PREAMBLE_BYTES = 10  # of a `.npy` file, whose last two give the header's length
+# Training maps every video's file, and a process may hold as few as 256 descriptors.
+_WITHOUT_DESCRIPTOR: dict[str, Any] = {} if sys.platform == "win32" else {"trackfd": False}
 
 
 class RowWriter:
@@ -67,7 +70,7 @@ def as_npy(values: Array) -> bytes:
 def map_rows(path: Path) -> Array:
     """`np.load` would take longer to open a video's file than a search takes to read it."""
     with path.open("rb", buffering=0) as file:
-        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ, **_WITHOUT_DESCRIPTOR)
     start = _PREAMBLE_BYTES + int.from_bytes(
         mapped[_PREAMBLE_BYTES - 2 : _PREAMBLE_BYTES], "little"
     )
@@ -86,6 +89,8 @@ def _parse_header(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
 def is_whole(path: Path) -> bool:
     try:
         map_rows(path)
-    except OSError, ValueError, EOFError:
+    except (OSError, ValueError, EOFError) as error:
+        if not is_damage(error):
+            raise
         return False
     return True

@@ -3,10 +3,12 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 
 from sqlalchemy import select
 from sqlalchemy.dialects.sqlite import insert
 
+from lap_core.errors import NotWritableError
 from lap_core.workspace.tables import Derived, Json
 from lap_core.workspace.workspace import Workspace
 
@@ -31,12 +33,12 @@ def recall(workspace: Workspace, inputs_of: Mapping[str, str]) -> dict[str, Json
 
 
 def remember(workspace: Workspace, results: Mapping[str, tuple[str, Json]]) -> None:
-    """Store (inputs, value) per subject."""
+    """Store (inputs, value) per subject. Where that is impossible, it is computed each time."""
     rows = [{"subject": key, "inputs": pair[0], "value": pair[1]} for key, pair in results.items()]
     upsert = insert(Derived)
     updates = {"inputs": upsert.excluded.inputs, "value": upsert.excluded["value"]}
     if rows:
-        with workspace.write() as session:
+        with suppress(NotWritableError), workspace.write() as session:
             session.execute(
                 upsert.on_conflict_do_update(index_elements=["subject"], set_=updates), rows
             )

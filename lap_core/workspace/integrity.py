@@ -10,6 +10,7 @@ from PIL import Image
 
 from lap_core.encoders.vectors import row_lengths
 from lap_core.errors import LapError
+from lap_core.files import is_damage
 from lap_core.workspace.tables import Video
 from lap_core.workspace.timelines import INDEX_FILE, THUMBNAILS_FILE, Timelines, content_folder
 
@@ -70,5 +71,7 @@ def _is_picture(path: Path) -> bool:
 def _passes(check: Callable[[], bool]) -> bool:
     try:
         return check()
-    except LapError, OSError:
+    except (LapError, OSError) as error:
+        if not is_damage(error):
+            raise
         return False

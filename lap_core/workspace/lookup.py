@@ -1,4 +1,4 @@
-"""Finds the video that a user names on the command line."""
+"""Checks the names that users give, and finds the video that one means."""
 
 from collections.abc import Sequence
 
@@ -22,3 +22,10 @@ def video_named(videos: Sequence[Video], name: str) -> Video:
 
 def _full_name(video: Video) -> str:
     return f"{video.dataset.name}/{video.name}"
+
+
+def check_name(name: str, kind: str) -> None:
+    if not (0 < len(name) <= 100 and name.isprintable() and name == name.strip()):
+        raise LapError(
+            f"'{name}' cannot name a {kind}. Use 1 to 100 characters, with no space at either end."
+        )

@@ -1,27 +1,35 @@
 """An analyst's marks. Each change is committed at once, with its history."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
-from lap_core.datasets.annotation import Mark, parse_label
+from lap_core.datasets.annotation import ABNORMAL, NORMAL, Mark, parse_label
 from lap_core.errors import ConflictError, LapError
 from lap_core.workspace.tables import Change, Video
+from lap_core.workspace.videos import existing_video
 from lap_core.workspace.workspace import Workspace
 
 MAX_NOTE_CHARACTERS = 2_000
 
 
 class MarkChange(NamedTuple):
-    """Adds a mark, removes one, or replaces one. The reverse of a change undoes it."""
+    """Adds a mark, removes one, or replaces one. The reverse of a saved change undoes it.
+
+    A mark that is given or changed goes last, where it overrules the others. Only a new note leaves
+    it where it is. A `place` says otherwise, as an undo must.
+    """
 
     video_id: int
     before: Mark | None
     after: Mark | None
+    place: int | None = None
+    earlier_place: int | None = None
 
     def reverse(self) -> MarkChange:
-        return MarkChange(self.video_id, self.after, self.before)
+        return MarkChange(self.video_id, self.after, self.before, self.earlier_place, self.place)
 
 
 def change_marks(workspace: Workspace, changes: Sequence[MarkChange]) -> list[MarkChange]:
@@ -29,34 +37,51 @@ def change_marks(workspace: Workspace, changes: Sequence[MarkChange]) -> list[Ma
 
     Changes to different marks never collide, so several people can work on one video.
     """
-    saved = []
     with workspace.write() as session:
-        for video_id, before, after in changes:
-            if (video := session.get(Video, video_id)) is None:
-                raise ConflictError("This video has been removed from the library.")
-            marks, after = list(video.marks), after and checked_mark(after, video)
-            if before and before not in marks:
-                raise ConflictError(
-                    f"That mark on '{video.name}' was just changed elsewhere. Its latest state is "
-                    "shown; make your change again if it still holds."
-                )
-            if after == before or (after in marks and not before):
-                continue
-            after = None if after in marks else after
-            place = marks.index(before) if before else len(marks)
-            marks[place : place + bool(before)] = [after] if after else []
-            video.marks = marks
-            session.add(Change(video_id=video_id, field="mark", before=before, after=after))
-            saved.append(MarkChange(video_id, before, after))
-    return saved
+        return [saved for change in changes for saved in _apply(session, change)]
 
 
-def replacing(video: Video, mark: Mark) -> MarkChange:
-    """A change of mind about the same frames replaces the earlier mark, and keeps its note."""
-    frames = mark["start_frame"], mark["end_frame"]
-    same = (each for each in video.marks if (each["start_frame"], each["end_frame"]) == frames)
-    earlier = next(same, None)
-    return MarkChange(video.id, earlier, {**mark, "note": earlier["note"]} if earlier else mark)
+def undo_changes(workspace: Workspace, saved: Sequence[MarkChange]) -> list[MarkChange]:
+    return change_marks(workspace, [change.reverse() for change in reversed(saved)])
+
+
+def verdict(video: Video, start_frame: int, end_frame: int, label: str) -> MarkChange:
+    """Says `label` of these frames, in place of an earlier mark on the same ones.
+
+    That mark's note is kept, and so is its category if it is only being confirmed once more.
+    """
+    frames = start_frame, end_frame
+    same = (m for m in reversed(video.marks) if (m["start_frame"], m["end_frame"]) == frames)
+    if not (earlier := next(same, None)):
+        mark = Mark(start_frame=start_frame, end_frame=end_frame, label=label, note="")
+        return MarkChange(video.id, None, mark)
+    is_repeated = label != NORMAL and earlier["label"] not in (NORMAL, ABNORMAL)
+    return MarkChange(video.id, earlier, earlier if is_repeated else {**earlier, "label": label})
+
+
+def _apply(session: Session, change: MarkChange) -> Iterator[MarkChange]:
+    video = existing_video(session, change.video_id)
+    before, after = change.before, change.after and checked_mark(change.after, video)
+    if before and before not in video.marks:
+        raise ConflictError(
+            f"That mark on '{video.name}' was just changed elsewhere. Its latest state is shown; "
+            "make your change again if it still holds."
+        )
+    if after != before and after in video.marks:  # a mark is stored once
+        if before:
+            yield from _apply(session, MarkChange(video.id, after, None))
+        before = before or after
+    marks = [mark for mark in video.marks if mark != before]
+    earlier_place = video.marks.index(before) if before else None
+    place = change.place
+    if after:
+        is_note = before and before != after and after == {**before, "note": after["note"]}
+        place = earlier_place if place is None and is_note else place
+        marks.insert(place := len(marks) if place is None else min(place, len(marks)), after)
+    if marks != video.marks:
+        video.marks = marks
+        session.add(Change(video_id=video.id, field="mark", before=before, after=after))
+        yield MarkChange(video.id, before, after, place, earlier_place)
 
 
 def labels_in_use(workspace: Workspace, dataset_id: int) -> set[str]:

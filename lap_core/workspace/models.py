@@ -1,12 +1,12 @@
 """Trained models in the catalogue."""
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 
 from lap_core.errors import LapError
 from lap_core.files import flush_to_disk
 from lap_core.workspace.arrays import store
-from lap_core.workspace.tables import Dataset, Json, Model
-from lap_core.workspace.videos import find_dataset
+from lap_core.workspace.tables import Json, Model
+from lap_core.workspace.videos import existing_dataset
 from lap_core.workspace.workspace import Workspace
 
 _LONGEST_STEM = 90  # leaves room for the number
@@ -43,7 +43,7 @@ def record_model(
     plugin_folders: list[str] | None,
     seconds: float | None = None,
 ) -> Model:
-    """An earlier model of that name is kept as `name@id`, and the new one takes its place."""
+    """An earlier model of that name is kept as `name@id`, and goes on ranking its datasets."""
     file = store(workspace.root, "models", data, ".safetensors")
     flush_to_disk(workspace.root / file)
     with workspace.write() as session:
@@ -55,13 +55,9 @@ def record_model(
         )
         session.add(model)
         session.flush()
-        if earlier and earlier.card["streams"] == card["streams"]:
-            session.execute(
-                update(Dataset).filter_by(model_id=earlier.id).values(model_id=model.id)
-            )
         return model
 
 
-def set_dataset_model(workspace: Workspace, dataset: str, model: Model | None) -> None:
+def set_dataset_model(workspace: Workspace, dataset_id: int, model: Model | None) -> None:
     with workspace.write() as session:
-        find_dataset(session, dataset).model_id = model.id if model else None
+        existing_dataset(session, dataset_id).model_id = model.id if model else None

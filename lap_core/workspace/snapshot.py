@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import column, func, select
 from sqlalchemy.orm import Session
 
+from lap_core.datasets.annotation import NORMAL, standing_confirmations
 from lap_core.workspace.tables import Dataset, Table, Video
 from lap_core.workspace.workspace import Workspace
 
@@ -14,7 +15,7 @@ from lap_core.workspace.workspace import Workspace
 class Snapshot:
     """Stays the same object until anything but a mark changes, so it can be a cache's key.
 
-    Marks change with every key press and alter no score. They are kept up to date in place.
+    Marks change with every key press and rarely alter a score. They are updated in place.
     """
 
     videos: list[Video]
@@ -39,13 +40,16 @@ class Snapshots:
             return self._latest
 
     def _refresh(self, session: Session) -> None:
-        content = hash((_raw_rows(session, Dataset), _raw_rows(session, Video)))
+        marked = select(Video.id, Video.label, Video.marks)
+        rows = session.execute(marked.where(func.json_array_length(Video.marks) > 0)).all()
+        marks = {row.id: row.marks for row in rows}
+        # A confirmed mark takes a normal video out of calibrations and false alarm rates.
+        refuted = tuple(r.id for r in rows if r.label == NORMAL and standing_confirmations(r.marks))
+        content = hash((_raw_rows(session, Dataset), _raw_rows(session, Video), refuted))
         if content != self._content:
             videos = session.scalars(select(Video).order_by(Video.dataset_id, Video.name))
             self._latest, self._content = Snapshot(list(videos)), content
             return
-        marked = select(Video.id, Video.marks).where(func.json_array_length(Video.marks) > 0)
-        marks = {row.id: row.marks for row in session.execute(marked)}
         for video in self._latest.videos:
             if video.marks or video.id in marks:
                 video.marks = marks.get(video.id, [])

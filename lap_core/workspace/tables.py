@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NotRequired, TypedDict
 from sqlalchemy import JSON, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
-from lap_core.datasets.annotation import Interval, Mark
+from lap_core.datasets.annotation import NORMAL, TRAIN, Interval, Mark, standing_confirmations
 from lap_core.datasets.features import Rows
 
 Json = dict[str, Any]
@@ -80,6 +80,24 @@ class Video(Table):
     damage: Mapped[str | None]
     streams: Mapped[dict[str, Stream]] = mapped_column(JSON, default=dict)
     captions: Mapped[Captions | None] = mapped_column(JSON)
+
+    @property
+    def is_overwritten(self) -> bool:
+        """Whether other footage has taken its file's place, and with that its path."""
+        return self.source is not None and self.id is not None and self.path.endswith(f"@{self.id}")
+
+    @property
+    def has_footage(self) -> bool:
+        return self.source is not None and not self.is_overwritten
+
+    @property
+    def is_normal(self) -> bool:
+        """Whether it is labelled normal, and no confirmed mark says otherwise."""
+        return self.label == NORMAL and not standing_confirmations(self.marks)
+
+    @property
+    def is_normal_training(self) -> bool:
+        return self.split == TRAIN and self.is_normal
 
     @property
     def skimmed(self) -> list[list[int]]:

@@ -1,7 +1,8 @@
 """A stored video's clock, streams and truth, as timelines."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from zipfile import BadZipFile
@@ -11,7 +12,8 @@ import numpy as np
 from lap_core.datasets.annotation import NORMAL, frame_range
 from lap_core.datasets.features import spread_rows
 from lap_core.datasets.held_values import hold, read_captions
-from lap_core.errors import LapError
+from lap_core.errors import DamagedError, LapError
+from lap_core.files import is_damage
 from lap_core.media.index import FrameIndex
 from lap_core.timeline import Array, Spans, Timeline
 from lap_core.workspace import memory
@@ -29,10 +31,8 @@ def content_folder(root: Path, content_key: str) -> Path:
 
 def load_index(root: Path, content_key: str) -> FrameIndex:
     path = content_folder(root, content_key) / INDEX_FILE
-    try:
+    with _reading(path):
         return FrameIndex.load(path)
-    except (OSError, ValueError, EOFError, KeyError, BadZipFile) as error:
-        raise _damaged(path) from error
 
 
 class Timelines:
@@ -57,9 +57,8 @@ class Timelines:
         if not self.video.captions:
             return None
         path = self.root / self.video.captions["file"]
-        if not path.exists():
-            raise _damaged(path)
-        captions = read_captions(path)
+        with _reading(path):
+            captions = read_captions(path)
         return hold(list(captions), np.array(list(captions.values()), object), self.clock)
 
     def stream(self, name: str) -> Timeline:
@@ -70,7 +69,7 @@ class Timelines:
     def _read(self, name: str) -> Timeline:
         stream = self.video.streams[name]
         if name == "text" and "rows" not in stream and self.captions:
-            return Timeline(self.captions.spans, _rows(self.root, stream))
+            return Timeline(self.captions.spans, stored_rows(self.root, stream))
         timeline = load_stream(self.root, stream, self.clock)
         if name == "motion" and "rows" not in stream:  # it was measured per frame, before any clock
             rates = timeline.spans.lengths / np.diff(timeline.spans.seconds)
@@ -97,6 +96,8 @@ class Timelines:
         """True on abnormal frames; None unless every frame is known. Marks count once reviewed."""
         if self.video.reviewed and (marks := self.marks()):
             return Timeline(marks.spans, marks.values == 1)
+        if self.video.label == NORMAL and not self.video.is_normal:
+            return None
         return self._imported_truth()
 
     def _imported_truth(self) -> Timeline | None:
@@ -109,7 +110,7 @@ class Timelines:
 
 
 def load_stream(root: Path, stream: Stream, clock: Spans) -> Timeline:
-    values = _rows(root, stream)
+    values = stored_rows(root, stream)
     if "rows" in stream:
         return spread_rows(values, clock, stream["rows"])
     if len(values) != len(snippets := clock.snippets()):
@@ -122,18 +123,26 @@ def store_captions(root: Path, captions: Mapping[int, str]) -> str:
 
 
 def _copied(timeline: Timeline) -> tuple[Timeline, int]:
-    """A mapped file holds a descriptor, and a process has few of those."""
+    """A mapping that is kept would hold on to the disk space of a file that has been removed."""
     return Timeline(timeline.spans, np.array(timeline.values)), timeline.values.nbytes
 
 
-def _rows(root: Path, stream: Stream) -> Array:
+def stored_rows(root: Path, stream: Stream) -> Array:
+    with _reading(path := root / stream["file"]):
+        return map_rows(path)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        return map_rows(root / stream["file"])
-    except (OSError, ValueError, EOFError) as error:
-        raise _damaged(root / stream["file"]) from error
+        yield
+    except (LapError, OSError, ValueError, EOFError, KeyError, BadZipFile) as error:
+        if not is_damage(error):
+            raise
+        raise _damaged(path) from error
 
 
-def _damaged(path: Path) -> LapError:
-    return LapError(
+def _damaged(path: Path) -> DamagedError:
+    return DamagedError(
         f"{path} is missing or damaged. Add the video again, or run `lap doctor --repair`."
     )

@@ -4,47 +4,45 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
 from filelock import FileLock
-from sqlalchemy import URL, Connection, create_engine, event, exc, inspect, text
+from sqlalchemy import Connection, exc, inspect, text
 from sqlalchemy.orm import Session
 
-from lap_core.errors import LapError
+from lap_core.errors import LapError, NotWritableError
 from lap_core.files import data_dir
+from lap_core.workspace.connections import reading_engine, shared_engine
+from lap_core.workspace.folder import CATALOGUE, keep_reserve, make_private
 
 FORMAT_VERSION = 1  # the latest migration
-CATALOGUE = "catalogue.sqlite"
 
 _REMEDIES = {
     sqlite3.SQLITE_BUSY: "Another program is writing to it. Try again",
-    sqlite3.SQLITE_CANTOPEN: "Check that it is still there, and that the disk has room",
+    sqlite3.SQLITE_CANTOPEN: "Check that it is there, may be written to, and has room",
     sqlite3.SQLITE_CORRUPT: "Restore it from a backup",
     sqlite3.SQLITE_FULL: "Nothing saved earlier is lost. Make room on the disk, and try again",
     sqlite3.SQLITE_IOERR: "Nothing saved earlier is lost. Check the disk's room, and try again",
     sqlite3.SQLITE_READONLY: "Check that this account may write to the workspace",
 }
+_CANNOT_WRITE = _REMEDIES.keys() - {sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CORRUPT}
 
 
 class Workspace:
     def __init__(self, root: Path | str | None = None) -> None:
         """Open the workspace in `root`, or in LAP_WORKSPACE, or the user's own. Creates it."""
         self.root = _resolve(root)
-        url = URL.create("sqlite", database=str(self.root / CATALOGUE))
-        self._engine = create_engine(url, connect_args={"timeout": 60}, max_overflow=-1)
-        event.listen(self._engine, "connect", _configure)
-        event.listen(self._engine, "begin", _begin)
+        self._engine = shared_engine(self.root / CATALOGUE)
         self._writer = self._engine.execution_options(writes=True)
+        self._reader = reading_engine(self.root / CATALOGUE)
         self._watcher: sqlite3.Connection | None = None
         self._watching = threading.Lock()
         try:
-            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with FileLock(self.root / ".migration.lock"):
-                self._migrate()
-        except (OSError, exc.DatabaseError) as error:
-            cause = error.orig if isinstance(error, exc.DatabaseError) else error.strerror
+            self._open()
+        except (OSError, sqlite3.Error, exc.DatabaseError) as error:
+            cause = getattr(error, "orig", None) or getattr(error, "strerror", None) or error
             raise LapError(f"Cannot open the workspace {self.root}: {cause}.") from error
 
     @classmethod
@@ -55,7 +53,11 @@ class Workspace:
     @contextmanager
     def read(self) -> Iterator[Session]:
         """A consistent view that never waits for writers. Its rows stay usable afterwards."""
-        with self._explained(), Session(self._engine, autoflush=False) as session:
+        with (
+            self._explained(),
+            self._connect() as connection,
+            Session(connection, autoflush=False) as session,
+        ):
             yield session
 
     @contextmanager
@@ -65,10 +67,15 @@ class Workspace:
         with self._explained(), session, session.begin():
             yield session
 
+    def check_writable(self) -> None:
+        with self.write() as session:
+            session.execute(text("UPDATE alembic_version SET version_num = version_num"))
+
     def check_catalogue(self) -> None:
         with self.read() as session:
             if (verdict := session.scalar(text("PRAGMA integrity_check(1)"))) != "ok":
-                raise self._failure(" ".join(verdict.split()), _REMEDIES[sqlite3.SQLITE_CORRUPT])
+                cause = " ".join(verdict.split())
+                raise LapError(self._failure(cause, _REMEDIES[sqlite3.SQLITE_CORRUPT]))
 
     def revision(self) -> int:
         """A number that changes whenever anything is written to the catalogue, by any process."""
@@ -81,35 +88,62 @@ class Workspace:
         """A path to store, which stays right if the workspace moves. `root / stored` undoes it."""
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
 
+    def _open(self) -> None:
+        """A workspace that cannot be written to opens all the same, unless it needs migrating."""
+        try:
+            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with FileLock(self.root / ".migration.lock"):
+                self._migrate()
+        except OSError:
+            if not (self.root / CATALOGUE).exists() or self._format() < FORMAT_VERSION:
+                raise
+        with suppress(OSError):
+            make_private(self.root)
+            keep_reserve(self.root)
+
+    def _connect(self) -> Connection:
+        try:
+            return self._engine.connect()
+        except exc.DatabaseError as error:
+            if _code(error) not in _CANNOT_WRITE or not (self.root / CATALOGUE).exists():
+                raise
+            return self._reader.connect()
+
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
         except exc.DatabaseError as error:
-            code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF  # without its extended part
-            if code not in _REMEDIES:
+            if (code := _code(error)) not in _REMEDIES:
                 raise
-            raise self._failure(str(error.orig), _REMEDIES[code]) from error
+            if code == sqlite3.SQLITE_CANTOPEN:  # SQLite does not say why, and the system does
+                os.scandir(self.root).close()
+            kind = NotWritableError if code in _CANNOT_WRITE else LapError
+            raise kind(self._failure(str(error.orig), _REMEDIES[code])) from error
 
-    def _failure(self, cause: str, remedy: str) -> LapError:
-        return LapError(f"Cannot use {self.root / CATALOGUE}: {cause}. {remedy}.")
+    def _failure(self, cause: str, remedy: str) -> str:
+        return f"Cannot use {self.root / CATALOGUE}: {cause}. {remedy}."
 
-    def _migrate(self) -> None:
-        with self._engine.connect() as connection:
-            version = 0
-            if inspect(connection).has_table("alembic_version"):
-                query = "SELECT version_num FROM alembic_version"
-                version = int(connection.exec_driver_sql(query).scalar_one())
+    def _format(self) -> int:
+        """The catalogue's format, which is 0 while it is empty. A newer one is refused."""
+        with self._connect() as connection:
+            if not inspect(connection).has_table("alembic_version"):
+                return 0
+            query = "SELECT version_num FROM alembic_version"
+            version = int(connection.exec_driver_sql(query).scalar_one())
         if version > FORMAT_VERSION:
             raise LapError(
                 f"The workspace {self.root} has format {version}, and this LAP Studio reads up to "
                 f"{FORMAT_VERSION}. Upgrade LAP Studio."
             )
-        if version < FORMAT_VERSION:
-            from lap_core.workspace.migrations import upgrade
+        return version
 
-            with self._writer.begin() as connection:
-                upgrade(connection)
+    def _migrate(self) -> None:
+        if (version := self._format()) < FORMAT_VERSION:
+            from lap_core.workspace.migrations import migrate
+
+            backup = self.root / f"catalogue-format-{version}.sqlite" if version else None
+            migrate(self._writer, backup)
 
 
 def _resolve(root: Path | str | None) -> Path:
@@ -117,12 +151,6 @@ def _resolve(root: Path | str | None) -> Path:
     return Path(chosen).expanduser().resolve()
 
 
-def _configure(connection: sqlite3.Connection, _: object) -> None:
-    connection.isolation_level = None  # `_begin` starts transactions, so that DDL is in them too
-    for setting in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
-        connection.execute(f"PRAGMA {setting}")
-
-
-def _begin(connection: Connection) -> None:
-    writes = connection.get_execution_options().get("writes")
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+def _code(error: exc.DatabaseError) -> int:
+    """SQLite's result code, without its extended part."""
+    return getattr(error.orig, "sqlite_errorcode", 0) & 0xFF

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 TOKEN = "a-token-for-tests"
-PATIENCE_S = 180
+PATIENCE_S = int(os.environ.get("PATIENCE", 180))
 LAP = [sys.executable, "-m", "lap_core.cli"]
 
 
@@ -42,8 +42,9 @@ class Server:
 
     @property
     def link(self):
-        found = re.search(r"http://\S+token=\S+(?=\n)", self.output)
-        return found and found[0]
+        """The printed link, with the token that it leaves out if that is fixed."""
+        found = re.search(r"^  (http://\S+)\n", self.output, re.MULTILINE)
+        return found and (found[1] if "token=" in found[1] else f"{found[1]}?token={TOKEN}")
 
     def url(self, path=""):
         return f"http://127.0.0.1:{self.port}/{path}"

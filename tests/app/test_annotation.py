@@ -143,6 +143,41 @@ def test_an_event_is_confirmed_and_dismissed_without_touching_playback(page, vie
     assert not viewer.video.evaluate("(video) => video.wasMoved")
 
 
+def test_the_latest_verdict_wins_and_undo_restores_the_order(page, viewer, saved):
+    confirm, dismiss = (page.locator(f".events .{name}").first for name in ("confirm", "dismiss"))
+    dismiss.click()
+    [dismissed] = saved(viewer)
+    viewer.inside(f"viewer.marks.add({mark(0, FRAMES, 'normal', 'all quiet')}) && null")
+    before = saved(viewer)
+
+    confirm.click()
+    assert [each["label"] != "normal" for each in saved(viewer)] == [False, True]
+    expect(confirm).to_have_attribute("aria-pressed", "true")
+    viewer.press("Control+z")
+    assert saved(viewer) == before
+    dismiss.click()
+    assert saved(viewer) == [before[1], dismissed]
+
+
+def test_a_reload_loses_neither_a_typed_label_nor_an_unsent_mark(
+    page, server, viewer, saved, workspace, video, complaints
+):
+    page.on("dialog", lambda dialog: dialog.accept())
+    viewer.drag(10, 30)
+    viewer.press("e")
+    page.keyboard.type("Fox")
+    page.reload()
+    assert saved(Marking(page)) == [mark(10, 31, "Fox")]
+
+    page.context.clear_cookies()  # as after a restart, which brings a new token
+    viewer.drag(50, 70)
+    expect(page.locator(".mark-alert")).to_contain_text("Open the link that it printed")
+    page.reload()
+    page.goto(server.link)
+    wait_for(lambda: get_video(workspace, video.id).marks == [mark(10, 31, "Fox"), mark(50, 71)])
+    complaints[:] = [each for each in complaints if "401" not in each]
+
+
 def test_two_tabs_lose_nothing_and_the_later_one_is_told(page, server, video, viewer, saved):
     later = Marking.open(page.context.new_page(), server, video)
     alert = later.root.locator(".mark-alert")

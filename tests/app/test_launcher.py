@@ -10,7 +10,7 @@ import pytest
 from lap_core.jobs.kinds import queue_add
 from lap_core.workspace.videos import list_videos
 from tests.app.footage import write_numbered
-from tests.app.server import wait_for
+from tests.app.server import TOKEN, wait_for
 from tests.support import REPOSITORY, lap, program
 
 WORKER = "lap_core.jobs.worker"
@@ -76,3 +76,11 @@ def test_a_busy_port_is_explained():
     assert f"port {port}" in message
     assert "Choose another --port" in message
     assert "Traceback" not in message
+
+
+def test_a_fixed_token_is_never_printed(start):
+    server = start()
+
+    assert server.request(f"/?token={TOKEN}", token=None).status == 303
+    assert "LAP_TOKEN" in server.output
+    assert TOKEN not in server.output

@@ -16,11 +16,6 @@ pytestmark = pytest.mark.slow
 MARKUP = "**b** <img src=x onerror=alert(1)> ![i](x.png) $x$ :smile: www.foreign.test"
 
 
-@pytest.fixture
-def server(start):
-    return start()
-
-
 def type_into(page, label, text):
     field = page.get_by_label(label, exact=True).filter(visible=True)
     field.fill(text)

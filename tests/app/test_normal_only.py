@@ -62,11 +62,6 @@ def in_use(workspace, videos):
     return {video.name: video for video in lap_core.list_videos(workspace)}
 
 
-@pytest.fixture
-def server(start):
-    return start()
-
-
 def test_a_forecast_is_drawn_only_from_the_frame_that_completes_it(workspace, videos):
     video = videos["upright"]
     ahead = scorer_in_use(workspace, video.dataset, current_dictionary(workspace)).outlook(video)
@@ -182,7 +177,8 @@ def test_a_camera_that_the_model_never_saw_gets_a_notice(in_use, page, server, w
     expect(page.locator(".scorer-notice")).to_contain_text("never seen scene '<b>west</b>'")
 
     page.goto(server.url())
-    press(page, "Edit the 4 listed videos")
+    press(page, "Tick all 4 listed")
+    press(page, "Edit the 4 chosen videos")
     page.get_by_role("radio", name="Camera").click()
     page.locator(".st-key-bulk-scene input").fill("east")
     page.keyboard.press("Enter")

@@ -12,11 +12,6 @@ from tests.footage import H264, encode
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture
-def server(start):
-    return start()
-
-
 def test_a_skim_is_shown_as_one_and_can_be_completed(page, server, workspace, tmp_path):
     archive = encode(tmp_path / "gate.mp4", H264, np.arange(4000) // 8)
     page.goto(server.url())

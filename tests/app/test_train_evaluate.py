@@ -18,11 +18,6 @@ from tests.generated import QUICK, write_dataset, write_footage
 
 
 @pytest.fixture
-def server(start):
-    return start()
-
-
-@pytest.fixture
 def sites(workspace, tmp_path):
     for name in ("depot", "junction"):
         lap_core.add(workspace, [write_dataset(tmp_path / name)], name)

@@ -1,17 +1,19 @@
-"""An analyst's whole loop on the demo, with the real models."""
+"""An analyst's whole loop on the demo, with the real encoders."""
 
 import json
+import shutil
 
 import pytest
 from playwright.sync_api import expect
 
 from lap_core import Workspace
+from lap_core.datasets.synthetic import plan_clips
 from lap_core.jobs.queue import ACTIVE, State, visible_jobs
 from lap_core.workspace.models import list_models
 from tests.app.pages import wait_until_idle
 from tests.app.server import serving, wait_for
 from tests.app.test_train_evaluate import press, set_number
-from tests.app.test_workbench_pages import add_sentence, marked, visit
+from tests.app.test_workbench_pages import add_sentence, marked, ready_to_judge, visit
 
 pytestmark = pytest.mark.slow
 
@@ -24,8 +26,13 @@ def demo(tmp_path):
 
 
 @pytest.fixture
-def server(demo):
-    with serving(demo.root, "demo") as running:
+def server(demo, drawn, tiny_captioner):
+    for clip in plan_clips():  # the demo draws only those that it lacks
+        (folder := demo.root / f"footage/demo-{clip.scene.partition('-')[0]}").mkdir(
+            parents=True, exist_ok=True
+        )
+        shutil.copy(drawn(clip), folder)
+    with serving(demo.root, "demo", LAP_CAPTIONER=tiny_captioner) as running:
         yield running
 
 
@@ -40,7 +47,7 @@ def wait_for_jobs(workspace):
     assert not [job.outcome for job in visible_jobs(workspace) if job.state != State.DONE]
 
 
-def drawn(page):
+def in_viewer(page):
     """The prompts and scores that the viewer has."""
     expect(page.locator(".viewer[data-video]")).to_be_visible()
     script = "root => [root.viewer.review.prompts.map(p => p.text), [...root.viewer.review.scores]]"
@@ -52,7 +59,7 @@ def test_from_the_top_event_to_a_better_model_and_its_export(page, server, demo)
     wait_for_jobs(demo)
     expect(page.locator(".events .event").first).to_contain_text("fire")
     page.reload()
-    review, (prompts, scores) = page.url, drawn(page)
+    review, (prompts, scores) = page.url, in_viewer(page)
     expect(page.locator(".viewer .caption")).not_to_be_empty()
 
     for key in ("i", "Shift+ArrowRight", "o"):
@@ -61,7 +68,7 @@ def test_from_the_top_event_to_a_better_model_and_its_export(page, server, demo)
     assert marked(demo) == ["Fire"]
 
     visit(page, "Events")
-    page.locator(".st-key-events-dismiss button").click()
+    ready_to_judge(page).click()
     wait_for(lambda: marked(demo) == ["Fire", "normal"])
 
     visit(page, "Prompts")
@@ -69,7 +76,7 @@ def test_from_the_top_event_to_a_better_model_and_its_export(page, server, demo)
     page.locator(".st-key-prompts-save button").click()
     expect(page.get_by_text(f"with {len(prompts) + 1} prompts")).to_be_visible()
     page.goto(review)
-    new_prompts, new_scores = drawn(page)
+    new_prompts, new_scores = in_viewer(page)
     assert SENTENCE in new_prompts[:3]
     assert max(new_scores) > max(scores)
 
@@ -81,7 +88,7 @@ def test_from_the_top_event_to_a_better_model_and_its_export(page, server, demo)
     expect(page.get_by_text("have changed since")).to_be_visible()
     models = len(list_models(demo))
     page.get_by_role("button", name="Settings").click()
-    set_number(page, "Steps", 2_000)  # long enough to reload meanwhile
+    set_number(page, "Steps", 1_000)  # long enough to reload meanwhile
     press(page, "Train a model")
     expect(page.locator(".st-key-jobs")).to_contain_text("Training on")
     page.reload()

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from lap_core import Dictionary, Prompt, add, list_videos
-from lap_core.workspace.dictionaries import current_dictionary, save_dictionary
+from lap_core.workspace.dictionaries import current_dictionary, dictionary_history, save_dictionary
 from tests.app.pages import wait_until_idle
 from tests.app.server import wait_for
 from tests.generated import CAPTIONS, write_dataset
@@ -16,11 +16,6 @@ pytestmark = pytest.mark.slow
 
 MARKUP = "**b** <img src=x onerror=alert(1)> ![i](x.png) $x$ :smile: www.foreign.test"
 FIRE, FALL = CAPTIONS["Fire"], CAPTIONS["Fall"]
-
-
-@pytest.fixture
-def server(start):
-    return start()
 
 
 @pytest.fixture
@@ -47,6 +42,14 @@ def add_sentence(page, text):
     page.get_by_label("Try a sentence").fill(text)
     page.locator(".st-key-prompts-add button").click()
     expect(page.locator(".st-key-prompts-status")).to_contain_text("1 unsaved change")
+
+
+def ready_to_judge(page):
+    """The button that dismisses the event on screen, once that has been shown for long enough."""
+    button = page.locator(".st-key-current-event").get_by_role("button", name="Dismiss", exact=True)
+    wait_until_idle(page)
+    expect(button).to_be_enabled()
+    return button
 
 
 def marked(workspace):
@@ -78,14 +81,14 @@ def test_keys_judge_events_and_a_search_becomes_a_prompt(site, page, server, wor
     page.get_by_role("heading", name="Events").click()
     current = page.locator(".st-key-current-event")
     expect(current).to_contain_text("**b** <img src=x")
-    wait_until_idle(page)
+    ready_to_judge(page)
     first = current.aria_snapshot()
 
     def press(key):
-        before = current.aria_snapshot()
+        before = current.locator(".open").aria_snapshot()
         page.keyboard.press(key)
-        wait_for(lambda: current.aria_snapshot() != before)
-        wait_until_idle(page)
+        wait_for(lambda: current.locator(".open").aria_snapshot() != before)
+        ready_to_judge(page)
 
     for key, labels in [("x", ["normal"]), ("s", ["normal"]), ("y", ["Fire", "normal"])]:
         press(key)
@@ -112,6 +115,38 @@ def test_keys_judge_events_and_a_search_becomes_a_prompt(site, page, server, wor
     page.wait_for_url("**/review?video=*")
 
 
+def test_only_an_event_that_was_shown_is_judged(site, page, server, workspace):
+    page.goto(server.url("events"))
+    page.get_by_role("slider", name="Threshold").press("Home")
+    expect(page.get_by_text(re.compile(r"Event 1 of ([4-9]|\d\d)"))).to_be_visible()
+
+    def hold(key):
+        for _ in range(25):  # all but the first are repeats
+            page.keyboard.down(key)
+            page.wait_for_timeout(40)
+        page.keyboard.up(key)
+
+    def press_twice():
+        page.evaluate("""async () => {
+          for (const key of "yx") {
+            document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+            await new Promise((done) => setTimeout(done, 150));
+          }
+        }""")
+
+    for act, labels in [
+        (lambda: ready_to_judge(page).dblclick(delay=200), ["normal"]),
+        (press_twice, ["Fire", "normal"]),
+        (lambda: hold("x"), ["Fire", "normal", "normal"]),
+        (lambda: hold("u"), ["Fire", "normal"]),
+    ]:
+        ready_to_judge(page)
+        act()
+        wait_for(lambda labels=labels: marked(workspace) == labels, 30)
+        ready_to_judge(page)
+        assert marked(workspace) == labels
+
+
 def test_two_tabs_keep_each_others_prompts(site, page, server, workspace):
     other = page.context.new_page()
     for tab, text in [(page, "A van stops at the gate"), (other, FALL)]:
@@ -129,7 +164,8 @@ def test_two_tabs_keep_each_others_prompts(site, page, server, workspace):
 
     page.get_by_role("tab", name="Versions").click()
     click(page, "Evaluate both")
-    expect(page.locator(".st-key-versions-evaluated")).to_contain_text("Version 4")
+    latest, _ = dictionary_history(workspace)[0]
+    expect(page.locator(".st-key-versions-evaluated")).to_contain_text(f"Version {latest.id}")
     click(page, "Restore")
     wait_for(lambda: current_dictionary(workspace).texts == [MARKUP, FALL])
 

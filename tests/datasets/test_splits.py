@@ -1,4 +1,4 @@
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from lap_core.datasets.splits import Member, assign_splits
@@ -20,6 +20,7 @@ def test_given_splits_stay_and_order_does_not_matter(videos):
 @given(members(st.none()))
 def test_a_kind_with_two_videos_is_in_both_splits(videos):
     pairs = list(zip(videos, assign_splits(videos), strict=True))
+    assume(not all(video.is_normal for video in videos))
     for kind in (True, False):
         splits = [split for video, split in pairs if video.is_normal == kind]
         assert len(splits) < 2 or set(splits) == {"train", "test"}
@@ -31,3 +32,16 @@ def test_a_scenes_videos_stay_together():
 
     assert all(len(set(splits[n : n + 4])) == 1 for n in range(0, 16, 4))
     assert splits.count("test") == 4
+
+
+@given(members(st.none()))
+def test_normal_footage_alone_is_never_sent_to_the_test_split(videos):
+    assert "test" not in assign_splits([video for video in videos if video.is_normal])
+
+
+@given(members(st.none()))
+def test_a_watched_camera_keeps_normal_footage_to_calibrate_on(videos):
+    pairs = zip(videos, assign_splits(videos, {"gate"}), strict=True)
+    splits = [split for video, split in pairs if video.is_normal and video.scene == "gate"]
+
+    assert not splits or "train" in splits

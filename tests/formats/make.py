@@ -14,11 +14,13 @@ from tempfile import TemporaryDirectory
 import lap_core
 from lap_core import Dictionary, Prompt, Workspace
 from lap_core.jobs import kinds
+from lap_core.workflows.models import use_model
 from lap_core.workspace.dictionaries import save_dictionary
+from lap_core.workspace.folder import CATALOGUE
 from lap_core.workspace.marks import MarkChange, change_marks
-from lap_core.workspace.models import find_model, set_dataset_model
+from lap_core.workspace.models import find_model
 from lap_core.workspace.videos import edit_videos
-from lap_core.workspace.workspace import CATALOGUE, FORMAT_VERSION
+from lap_core.workspace.workspace import FORMAT_VERSION
 from tests import tiny_models
 from tests.footage import clip
 from tests.formats.contents import MODELS, contents
@@ -38,7 +40,7 @@ def fill(workspace, scratch):
     lap_core.add(workspace, [write_dataset(scratch / "in", width=8, captions=False)], "features")
     lap_core.add(workspace, [write_dataset(scratch / "said", stream=None)], "captions")
     weak = lap_core.train(workspace, "features", "weak", settings=QUICK)
-    set_dataset_model(workspace, "features", weak)
+    use_model(workspace, "features", weak.name)
     lap_core.train(workspace, "yard", "normal-only", recipe="one-class")
     kinds.evaluation_order(video.dataset, None).place(workspace)
 

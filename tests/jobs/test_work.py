@@ -6,12 +6,22 @@ from lap_core.errors import LapError
 from lap_core.jobs import kinds, queue, work
 from lap_core.jobs.kinds import Kind
 from lap_core.jobs.queue import Lane, State
-from lap_core.jobs.results import kept_experiments, latest_evaluations, result_of, tables_of
+from lap_core.jobs.results import (
+    kept_experiments,
+    latest_evaluations,
+    outdated_by,
+    result_of,
+    tables_of,
+)
 from lap_core.jobs.worker import run_next
 from lap_core.workflows.add import AddReport
+from lap_core.workflows.library import use_dictionary
 from lap_core.workflows.manage import remove_dataset, rename_dataset, rename_model
+from lap_core.workflows.models import use_model
+from lap_core.workspace.marks import change_marks, verdict
 from lap_core.workspace.models import list_models
-from lap_core.workspace.videos import list_datasets
+from lap_core.workspace.videos import edit_videos, list_datasets
+from tests.footage import clip
 from tests.generated import QUICK, write_dataset, write_footage
 
 
@@ -113,3 +123,69 @@ def test_a_model_is_put_to_use_by_a_job(workspace, tmp_path):
     run_next(workspace, kinds.ranking_order(video.dataset, model).place(workspace).lane)
 
     assert lap_core.list_videos(workspace)[0].dataset.model_id == model.id
+
+
+def test_a_name_in_use_changes_what_ranks_no_dataset(workspace, site, tmp_path):
+    lap_core.add(workspace, [write_dataset(tmp_path / "depot")], "depot")
+    earlier = lap_core.train(workspace, "site", "best", settings=QUICK)
+    for name in ("site", "depot"):
+        use_model(workspace, name, "best")
+    kinds.training_order(site, "best", settings=QUICK, then_use=False).place(workspace)
+    drain(workspace)
+    lap_core.import_model(workspace, workspace.root / earlier.file, "best")
+
+    assert [dataset.model_id for dataset in list_datasets(workspace)] == [earlier.id] * 2
+
+
+def test_training_again_while_it_runs_waits_its_turn_if_a_mark_is_newer(workspace, site):
+    order = kinds.training_order(site, settings=QUICK)
+    running = order.place(workspace)
+    queue.claim(workspace, running.lane)
+    assert order.place(workspace).id == running.id
+
+    change_marks(workspace, [verdict(lap_core.list_videos(workspace)[-1], 0, 9, "Fire")])
+    assert running.id != order.place(workspace).id == order.place(workspace).id
+
+
+def test_a_waiting_add_follows_its_dataset(workspace, site, tmp_path):
+    kinds.queue_add(workspace, [clip(tmp_path / "a.mp4")], "site")
+    rename_dataset(workspace, "site", "depot")
+    drain(workspace)
+    assert [dataset.name for dataset in list_datasets(workspace)] == ["depot"]
+
+    kinds.queue_add(workspace, [clip(tmp_path / "b.mp4")], "depot")
+    remove_dataset(workspace, "depot")
+    assert (drain(workspace)[-1].state, list_datasets(workspace)) == (State.CANCELLED, [])
+
+
+def edit(name, **values):
+    def change(workspace):
+        [video] = [each for each in lap_core.list_videos(workspace) if each.name == name]
+        edit_videos(workspace, {video.id: values})
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("change", "of_prompts", "of_model", "of_experiment"),
+    [
+        (edit("test2", label="normal"), *[["test labels"]] * 3),
+        (edit("train2", label="Smoke"), [], [], ["training videos or their marks"]),
+        (lambda workspace: lap_core.calibrate(workspace, "site"), ["calibration"], [], []),
+        (lambda workspace: use_dictionary(workspace, "crime"), *[["prompts"]] * 3),
+        (lambda workspace: rename_dataset(workspace, "site", "depot"), [], [], []),
+    ],
+)
+def test_a_kept_result_knows_what_has_changed_since(
+    workspace, site, quick_recipes, change, of_prompts, of_model, of_experiment
+):
+    kinds.training_order(site).place(workspace)
+    kinds.experiment_order("main", [site], 1).place(workspace)
+    drain(workspace)
+    kept = [
+        *latest_evaluations(workspace, site.id).values(),
+        *kept_experiments(workspace, "main", site.id),
+    ]
+    change(workspace)
+
+    assert [outdated_by(workspace, job) for job in kept] == [of_prompts, of_model, of_experiment]

@@ -3,8 +3,8 @@ import pytest
 from PIL import Image
 
 from lap_core.errors import UnreadableVideoError
+from lap_core.media.content import content_key
 from lap_core.media.footage import open_footage
-from lap_core.media.formats import content_key
 from tests.footage import numbered, scan, shown_at
 
 

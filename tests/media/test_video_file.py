@@ -211,7 +211,7 @@ def test_4k_is_never_held_as_more_than_a_few_frames(tmp_path):
     assert [number_of(snippet.whole) for snippet in snippets] == [8, 24, 32]
     assert 2 <= max(most) <= 4
     with av.open(io.BytesIO(Player(footage, footage.index()).fragment(1))) as piece:
-        assert piece.streams.video[0].width == 1280
+        assert piece.streams.video[0].cctx.width == 1280
 
 
 def test_frames_past_the_size_limit_are_refused(tmp_path, monkeypatch):

@@ -47,7 +47,7 @@ def test_the_same_name_in_two_folders_is_two_videos(workspace, tmp_path, first):
     add(workspace, [clip(tmp_path / "gate/a.mp4").parent], "site")
     add(workspace, [clip(tmp_path / "yard/a.mp4", first).parent], "site")
 
-    assert list(column(workspace, "id")) == ["gate/a", "yard/a"]
+    assert list(column(workspace, "id")) == ["a", "yard/a"]
 
 
 def test_a_moved_folder_keeps_its_videos_and_their_labels(workspace, folder, decoded):

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from lap_core import Dictionary, Prompt, Workspace, add, list_videos
+from lap_core import Dictionary, LapError, Prompt, Workspace, add, list_videos
 from lap_core.encoders.vectors import unit
-from lap_core.semantics.revisions import Sentence, from_sentences, sentences_of
+from lap_core.semantics.revisions import Sentence, difference, from_sentences, sentences_of
 from lap_core.workflows.curate import Verdict, prompt_health, ranking_moves, suggest_prompts
 from lap_core.workflows.events import score_library
 from lap_core.workflows.prompt_edits import add_prompt, save_edits
@@ -82,7 +82,7 @@ def test_a_later_save_keeps_the_earlier_one_and_reports_it(workspace):
     add_prompt(workspace, FALL)
     theirs = save_edits(workspace, dictionary_of(FIRE, "A whale is singing"), base)
 
-    assert [each.text for each in theirs.added] == [FALL]
+    assert [each.text for each in difference(base, theirs).added] == [FALL]
     assert current_dictionary(workspace).texts == [FIRE, FALL, "A whale is singing"]
 
 
@@ -95,3 +95,10 @@ def test_adding_a_known_prompt_only_switches_it_on(workspace):
 
     assert sentences_of(current_dictionary(workspace))[1] == Sentence(FALL, "Fall")
     assert len(dictionary_history(workspace)) == versions + 1
+
+
+def test_a_normal_sentence_is_not_made_a_prompt_in_passing(workspace):
+    with pytest.raises(LapError, match="'Cars are parked' is one of the normal sentences"):
+        add_prompt(workspace, "cars are parked.")
+
+    assert "Cars are parked" in current_dictionary(workspace).normal

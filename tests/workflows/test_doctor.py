@@ -9,8 +9,8 @@ import pytest
 
 import lap_core
 from lap_core import LapError, Workspace, add, doctor, list_videos
+from lap_core.workspace.folder import CATALOGUE
 from lap_core.workspace.timelines import Timelines, content_folder
-from lap_core.workspace.workspace import CATALOGUE
 from tests.footage import clip
 from tests.generated import QUICK, write_dataset, write_footage
 

@@ -7,7 +7,6 @@ from lap_core import Prompt, Timeline, add, list_videos
 from lap_core.semantics.events import Scores
 from lap_core.workflows.events import (
     EventFilter,
-    ScoredVideo,
     State,
     decide,
     false_alarms_per_hour,
@@ -15,6 +14,7 @@ from lap_core.workflows.events import (
     look_alikes,
     most_instructive_first,
 )
+from lap_core.workflows.scored import ScoredVideo
 from lap_core.workspace.marks import change_marks
 from lap_core.workspace.snapshot import Snapshots
 from lap_core.workspace.timelines import Timelines

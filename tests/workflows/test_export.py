@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from lap_core import LapError, add, list_videos
+from lap_core import LapError, Workspace, add, list_videos
 from lap_core.cli import app
 from lap_core.datasets.labels_file import read_labels
 from lap_core.media.encode import write_video
@@ -74,7 +74,12 @@ def test_any_note_survives_the_file_and_is_never_a_formula(tmp_path_factory, tex
     note = " ".join(unicodedata.normalize("NFC", text).split())
     mark = {"start_frame": 0, "end_frame": 1, "label": "Fire", "note": note}
     file = tmp_path_factory.getbasetemp() / "labels.csv"
-    file.write_text(labels_csv([Video(path="a", frames=9, events=[], marks=[mark])]), "utf-8")
+    file.write_text(
+        labels_csv(
+            Workspace(file.with_name("empty")), [Video(path="a", frames=9, events=[], marks=[mark])]
+        ),
+        "utf-8",
+    )
 
     assert read_labels(file)[-1].annotation.marks == [mark]
     cells = [cell for row in csv.reader(io.StringIO(file.read_text("utf-8"))) for cell in row]

@@ -6,7 +6,7 @@ from itertools import product
 import pytest
 
 from lap_core import Dictionary, Prompt, Workspace, add, evaluate, load_dictionary, score
-from lap_core.datasets.synthetic import plan_clips, write_clip
+from lap_core.datasets.synthetic import plan_clips
 
 pytestmark = pytest.mark.slow
 
@@ -68,10 +68,10 @@ def test_adding_the_sentence_raises_the_house(house):
 
 
 @pytest.fixture(scope="module")
-def synthetic(tmp_path_factory):
+def synthetic(drawn):
     """The first clip of each kind of event and as many normal ones, each with its peak."""
-    clips, folder = plan_clips()[:6], tmp_path_factory.mktemp("synthetic")
-    videos = score([write_clip(clip, folder) for clip in clips]).videos
+    clips = plan_clips()[:6]
+    videos = score(map(drawn, clips)).videos
     return [(clip, video.scores.peak()) for clip, video in zip(clips, videos, strict=True)]
 
 

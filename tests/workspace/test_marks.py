@@ -6,7 +6,7 @@ from lap_core.errors import ConflictError
 from lap_core.workflows import annotate
 from lap_core.workflows.pseudo_labels import pseudo_labels
 from lap_core.workspace.dictionaries import current_dictionary
-from lap_core.workspace.marks import MarkChange, change_marks, replacing
+from lap_core.workspace.marks import MarkChange, change_marks, verdict
 from lap_core.workspace.timelines import Timelines
 from lap_core.workspace.videos import edit_videos, get_video, history
 from tests.generated import QUICK, write_dataset
@@ -89,7 +89,7 @@ def test_only_changes_to_the_same_mark_conflict(workspace, video):
 
 def test_a_change_of_mind_keeps_the_note(workspace, video):
     put(workspace, video, mark(0, 9, note="steam?"))
-    change_marks(workspace, [replacing(get_video(workspace, video.id), mark(0, 9, "normal"))])
+    change_marks(workspace, [verdict(get_video(workspace, video.id), 0, 9, "normal")])
 
     assert marks_of(workspace, video) == [mark(0, 9, "normal", "steam?")]
 

@@ -9,8 +9,9 @@ from alembic.migration import MigrationContext
 
 from lap_core import LapError, Workspace, add, list_videos
 from lap_core.workflows import watch
+from lap_core.workspace.folder import CATALOGUE
 from lap_core.workspace.tables import Video
-from lap_core.workspace.workspace import CATALOGUE, FORMAT_VERSION
+from lap_core.workspace.workspace import FORMAT_VERSION
 from tests.footage import clip
 
 

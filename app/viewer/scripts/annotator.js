@@ -70,7 +70,8 @@ export class Annotator {
     const { start_frame, end_frame } = event;
     const label = isConfirmed ? event.label : NORMAL;
     const earlier = this.marks.entries.findLast(({ mark }) => mark.start_frame === start_frame && mark.end_frame === end_frame);
-    if (earlier) this.marks.set(earlier, { ...earlier.mark, label });
+    const isRepeated = isConfirmed && ![NORMAL, "abnormal"].includes(earlier?.mark.label); // her own category stays
+    if (earlier) this.marks.set(earlier, isRepeated ? earlier.mark : { ...earlier.mark, label }, { isVerdict: true });
     else this.marks.add({ start_frame, end_frame, label, note: "" });
   }
 

@@ -14,7 +14,7 @@ export class MarkEditor {
     this.$ = (selector) => root.querySelector(selector);
     [this.label, this.note] = [this.$(".mark-label"), this.$(".mark-note")];
     this.#connectLabel();
-    this.note.oninput = () => annotator.edit({ note: this.note.value }, { isTyping: true });
+    this.note.oninput = () => annotator.edit({ note: this.note.value }, { typedInto: "note" });
     this.note.onblur = () => annotator.marks.send();
     this.note.onkeydown = (event) => {
       if (["Enter", "Escape"].includes(event.key) && !event.isComposing) this.note.blur();
@@ -57,7 +57,7 @@ export class MarkEditor {
     this.$(".mark-end").value = clockTime(end, 2);
     this.#button("markNormal").ariaPressed = label === NORMAL;
     this.#button("toggleLoop").ariaPressed = this.annotator.isLooping;
-    this.label.placeholder = label;
+    if (entry !== this.#shown || this.label.getRootNode().activeElement !== this.label) this.label.placeholder = label;
     for (const [field, text] of [[this.label, label], [this.note, note]]) {
       const isBeingTyped = entry === this.#shown && field.getRootNode().activeElement === field;
       if (!isBeingTyped) field.value = text;
@@ -68,18 +68,22 @@ export class MarkEditor {
     const { label } = this;
     // A browser suggests only what matches the text, so the present label steps back while one is chosen.
     label.onfocus = () => label.value === label.placeholder && (label.value = "");
-    label.oninput = (event) => event.inputType === "insertReplacementText" && this.note.focus();
+    const known = () => [...this.#suggestions].find((each) => each.toLowerCase() === label.value.trim().toLowerCase());
+    // It is saved as it is typed. An empty field stands for the label that was there before.
+    const take = () => this.annotator.edit({ label: known() ?? (label.value.trim() || label.placeholder) }, { typedInto: "label" });
+    label.oninput = (event) => {
+      take();
+      if (event.inputType === "insertReplacementText") this.note.focus();
+    };
     label.onblur = () => {
-      const typed = label.value.trim();
-      const known = [...this.#suggestions].find((each) => each.toLowerCase() === typed.toLowerCase());
-      if (typed) this.annotator.edit({ label: known ?? typed });
-      if (typed && !known) this.suggest([...this.#suggestions, typed]);
+      if (label.value.trim() && !known()) this.suggest([...this.#suggestions, label.value.trim()]);
+      this.annotator.marks.send();
       this.render();
     };
     label.onkeydown = (event) => {
       if (event.isComposing) return;
       if (event.key === "Enter") this.note.focus();
-      if (event.key === "Escape") Object.assign(label, { value: "" }).blur();
+      if (event.key === "Escape") (label.value = ""), take(), label.blur();
     };
   }
 }

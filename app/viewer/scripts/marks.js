@@ -2,19 +2,23 @@
 //
 // Each entry holds the `mark` that is shown and the one that is `saved`; either may be null. The
 // server replaces only a mark that it still has, so no tab can overwrite what another one wrote.
+// An entry with a `place` has yet to be moved there, among the marks on the server.
 
 import { fetchOrExplain } from "./review.js";
+import { keepUnsent, takeUnsent, videosWithUnsent } from "./unsent.js";
 
 export const NORMAL = "normal";
 
 const TYPING_REST_MS = 600;
 const RETRY_MS = 3000;
+const ON_TOP = Number.MAX_SAFE_INTEGER;
 const CHANGED_ELSEWHERE = "The marks of this video were also changed elsewhere. Those changes are now shown, and yours are kept.";
 const BOTH_KEPT = "That mark was just changed elsewhere. What was saved there is kept, and your version is added to it.";
 const NOT_DELETED = "That mark was just changed elsewhere. Its latest state is shown; delete it again if that still holds.";
 
 const keyOf = (mark) => mark && JSON.stringify([mark.start_frame, mark.end_frame, mark.label, mark.note]);
-const isUnsaved = (entry) => keyOf(entry.mark) !== keyOf(entry.saved);
+const isMoving = (entry) => entry.mark !== null && entry.place !== undefined;
+const isUnsaved = (entry) => keyOf(entry.mark) !== keyOf(entry.saved) || isMoving(entry);
 
 // They outlive the viewer, so that leaving a video loses neither an unsent edit nor its undo.
 const byVideo = new Map();
@@ -36,14 +40,20 @@ export class Marks {
   onChange = () => {};
 
   static async load(videoId) {
-    if (!byVideo.has(videoId)) byVideo.set(videoId, new Marks(`/lap/videos/${videoId}/marks`));
+    if (!byVideo.has(videoId)) byVideo.set(videoId, new Marks(videoId));
     const marks = byVideo.get(videoId);
     await marks.#inTurn(() => marks.#fetchLatest());
     marks.#news = null; // what changed before a video was opened surprises nobody
+    marks.#resume(takeUnsent(videoId, marks.contentKey));
     return marks;
   }
 
-  constructor(url) { this.url = url; }
+  /** Send the edits that a closed or reloaded tab could not. */
+  static sendLeftOver() {
+    for (const videoId of videosWithUnsent()) Marks.load(videoId).catch(() => {});
+  }
+
+  constructor(videoId) { Object.assign(this, { videoId, url: `/lap/videos/${videoId}/marks` }); }
 
   /** In the order in which they overrule one another. */
   get entries() { return this.#entries.filter((entry) => entry.mark); }
@@ -57,7 +67,10 @@ export class Marks {
     const within = (start, end) => this.entries.filter(({ mark }) => mark.start_frame < end && start < mark.end_frame);
     const isConfirming = ({ mark }) => mark.label !== NORMAL;
     const onPeak = within(peak_frame, peak_frame + 1).at(-1);
-    return onPeak ? isConfirming(onPeak) : within(start_frame, end_frame).some(isConfirming) || null;
+    if (onPeak) return isConfirming(onPeak);
+    const edges = within(start_frame, end_frame).flatMap(({ mark }) => [mark.start_frame, mark.end_frame]);
+    const frames = [start_frame, ...edges].filter((frame) => start_frame <= frame && frame < end_frame);
+    return frames.flatMap((frame) => within(frame, frame + 1).slice(-1)).some(isConfirming) || null;
   }
 
   add(mark) {
@@ -66,13 +79,18 @@ export class Marks {
     return entry;
   }
 
-  /** Null deletes the mark. Typing is sent when it rests, and undone as one step. */
-  set(entry, mark, { isTyping = false } = {}) {
-    if (keyOf(mark) === keyOf(entry.mark)) return;
+  /** Null deletes the mark. Typing into a field is sent when it rests, and undone as one step.
+   *
+   * Anything but a note is the latest word on its frames, and so goes on top of the other marks.
+   */
+  set(entry, mark, { typedInto = null, isVerdict = false } = {}) {
+    const isSame = keyOf(mark) === keyOf(entry.mark);
+    if (isSame && (!isVerdict || entry === this.entries.at(-1))) return;
+    const isNote = !isSame && mark && entry.mark && keyOf({ ...mark, note: entry.mark.note }) === keyOf(entry.mark);
     const last = this.#past.at(-1);
-    if (!(isTyping && last?.isTyping && last.entry === entry)) this.#past.push({ entry, mark: entry.mark, isTyping });
+    if (!(typedInto && last?.typedInto === typedInto && last.entry === entry)) this.#past.push({ ...this.#stateOf(entry), typedInto });
     this.#future = [];
-    this.#show(entry, mark, isTyping ? TYPING_REST_MS : 0);
+    this.#show(entry, mark, isNote ? null : ON_TOP, typedInto ? TYPING_REST_MS : 0);
   }
 
   setReviewed(reviewed) {
@@ -101,29 +119,58 @@ export class Marks {
       this.#failure = null;
     } catch (error) {
       const cause = error instanceof TypeError ? "The server cannot be reached." : error.message;
-      this.#failure = `${cause} Your edits are kept in this tab, and will be sent again.`;
+      this.#failure = `${cause} Your edits are kept in this browser, and will be sent again.`;
       this.#sendIn(RETRY_MS);
     }
+    this.#keepUnsent();
     this.onChange();
   }
 
   #travel(from, to) {
     if (!from.length) return null;
-    const { entry, mark } = from.pop();
-    to.push({ entry, mark: entry.mark });
-    this.#show(entry, mark, 0);
+    const { entry, mark, place } = from.pop();
+    to.push(this.#stateOf(entry));
+    this.#show(entry, mark, place, 0);
     return entry;
   }
 
-  #show(entry, mark, delay) {
-    Object.assign(entry, { mark, refusal: null });
-    if (!this.#entries.includes(entry)) this.#entries.push(entry);
+  #stateOf(entry) { return { entry, mark: entry.mark, place: Math.max(0, this.entries.indexOf(entry)) }; }
+
+  /** With a `place` of null, the mark stays where it is. */
+  #show(entry, mark, place, delay) {
+    Object.assign(entry, { mark, refusal: null, edition: (entry.edition ?? 0) + 1 });
+    if (place !== null) this.#move(Object.assign(entry, { place }));
     this.#edited(delay);
+  }
+
+  #move(entry) {
+    this.#entries = this.#entries.filter((each) => each !== entry);
+    const next = this.entries[entry.place];
+    this.#entries.splice(next ? this.#entries.indexOf(next) : this.#entries.length, 0, entry);
+  }
+
+  #keepUnsent() {
+    const edits = this.#entries.filter(isUnsaved).map(({ saved, mark }) => ({ saved, mark }));
+    const reviewed = this.reviewed === this.#savedReviewed ? null : this.reviewed;
+    keepUnsent(this.videoId, this.contentKey, this.hasUnsaved ? { edits, reviewed } : null);
+  }
+
+  /** Make again the edits of an earlier page, unless they reached the server after all. */
+  #resume(leftOver) {
+    const find = (mark) => mark && this.#entries.find((entry) => keyOf(entry.saved) === keyOf(mark));
+    for (const { edits, reviewed } of leftOver) {
+      for (const { saved, mark } of edits) {
+        if (find(saved)) this.set(find(saved), mark, { isVerdict: true });
+        else if (mark && !find(mark)) this.add(mark);
+      }
+      if (reviewed !== null) this.setReviewed(reviewed);
+    }
   }
 
   #edited(delay) {
     this.#news = null;
     this.#sendIn(delay);
+    this.#keepUnsent();
     this.onChange();
   }
 
@@ -152,10 +199,10 @@ export class Marks {
   }
 
   async #sendEntry(entry) {
-    const sent = entry.mark;
-    const answer = await this.#post({ before: entry.saved, after: sent });
-    const isLatest = entry.mark === sent;
-    if ("saved" in answer) Object.assign(entry, { saved: answer.saved }, isLatest && { mark: answer.saved });
+    const { mark: sent, place, edition } = entry;
+    const answer = await this.#post({ before: entry.saved, after: sent, place });
+    const isLatest = entry.edition === edition;
+    if ("saved" in answer) Object.assign(entry, { saved: answer.saved }, isLatest && { mark: answer.saved, place: undefined });
     if (answer.conflict) entry.saved = null;
     if (answer.refusal && isLatest) entry.refusal = answer.refusal;
     this.#receive(answer);
@@ -163,7 +210,7 @@ export class Marks {
   }
 
   /** Take on the server's state, and keep on top of it the edits that are not yet saved. */
-  #receive({ marks, reviewed, truth, effect }) {
+  #receive({ marks, reviewed, truth, effect, contentKey }) {
     const known = new Map(this.#entries.filter((entry) => entry.saved).map((entry) => [keyOf(entry.saved), entry]));
     const differs = marks.length !== known.size || marks.some((mark) => !known.has(keyOf(mark)));
     if (differs || reviewed !== this.#savedReviewed) this.#news = CHANGED_ELSEWHERE;
@@ -175,11 +222,13 @@ export class Marks {
       if (entry.saved && !isUnsaved(entry)) this.#forget(entry);
       entry.saved = null;
     }
+    const moving = this.#entries.filter(isMoving);
     this.#entries = [...stored, ...unsaved];
+    for (const entry of moving) this.#move(entry);
 
     if (this.reviewed === this.#savedReviewed) this.reviewed = reviewed;
     this.#savedReviewed = reviewed;
-    Object.assign(this, { truth, effect });
+    Object.assign(this, { truth, effect, contentKey });
   }
 
   /** Someone else replaced this mark, so undoing would bring back a version that they gave up. */

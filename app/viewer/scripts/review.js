@@ -5,6 +5,7 @@ const ARRAYS = { float64: Float64Array, float32: Float32Array, int32: Int32Array
 export async function fetchOrExplain(url, options) {
   const response = await fetch(url, options);
   if (response.ok) return response;
+  if (response.status === 401) throw new Error("The server has been started again. Open the link that it printed, in any tab.");
   const isOurs = response.status === 404;
   throw new Error(isOurs ? await response.text() : `The server answered ${response.status}. Reload the page.`);
 }

@@ -9,6 +9,7 @@ from lap_core.datasets.benchmarks.download import Download
 from lap_core.datasets.benchmarks.masks import one_class_by_folder
 from lap_core.datasets.side_files import files_by_name
 from lap_core.errors import LapError
+from lap_core.files import is_damage
 from lap_core.timeline import Array
 
 PLACES = {TRAIN: "training_videos/{0}", TEST: "testing_videos/{0}"}
@@ -32,6 +33,8 @@ def _frame_mask(path: Path) -> Array:
     try:
         cells = loadmat(path, variable_names=["volLabel"])["volLabel"]
     except Exception as error:  # SciPy has no one error for a damaged file
+        if not is_damage(error):
+            raise
         raise wrong from error
     if cells.dtype != object or not cells.size:
         raise wrong

@@ -11,6 +11,7 @@ from lap_core.datasets.benchmarks.download import Download
 from lap_core.datasets.benchmarks.masks import checked_mask, from_mask, one_class_by_folder
 from lap_core.datasets.names import without_suffix
 from lap_core.errors import LapError
+from lap_core.files import is_damage
 from lap_core.timeline import Array
 
 PLACES = {TRAIN: "Train/{0}", TEST: "Test/{0}"}
@@ -47,6 +48,8 @@ def _truth(download: Download) -> tuple[Path, dict[str, Array]]:
         with path.open("rb") as file:
             arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
     except (OSError, ValueError, EOFError, BadZipFile, zlib.error) as error:
+        if not is_damage(error):
+            raise
         raise LapError(
             f"{path} is pickled, cut off or not a .npz file. Download it again."
         ) from error

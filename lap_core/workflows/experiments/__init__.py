@@ -15,6 +15,7 @@ from lap_core.workflows.executors import open_executor
 from lap_core.workflows.experiments import designs
 from lap_core.workflows.experiments.paper import set_up_differences, with_paper_encoders
 from lap_core.workflows.experiments.runs import Lab, Subject
+from lap_core.workflows.leaks import leaked_videos
 from lap_core.workflows.prompts import Prompts, choose_dictionary
 from lap_core.workflows.ready import make_whole
 from lap_core.workflows.recipes import RecipeSource
@@ -42,13 +43,13 @@ class ExperimentReport:
 def experiment(
     workspace: Workspace,
     kind: str,
-    datasets: Sequence[str],
+    datasets: str | Sequence[str],
     *,
     recipe: RecipeSource | None = None,
     settings: Mapping[str, object] | None = None,
     seeds: int = 5,
     prompts: Prompts | None = None,
-    categories: Sequence[str] = (),
+    categories: str | Sequence[str] = (),
     paper_encoders: bool = False,
     output: Path | str | None = None,
     compute: Compute | None = None,
@@ -60,6 +61,9 @@ def experiment(
         raise LapError(f"There is no experiment '{kind}'. Choose from {', '.join(EXPERIMENTS)}.")
     if not 1 <= seeds <= 100:
         raise LapError(f"The number of seeds must be 1 to 100, not {seeds}.")
+    datasets, categories = (
+        [one] if isinstance(one, str) else one for one in (datasets, categories)
+    )
     design, usual_recipe = EXPERIMENTS[kind]
     chosen, _ = open_recipe(recipe or usual_recipe, settings)
     if not isinstance(chosen, Recipe):
@@ -85,6 +89,11 @@ def experiment(
         f"'{chosen.head}', dictionary '{dictionary.name}' (version {dictionary.version})."
     ]
     set_up += filter(None, (set_up_differences(subject, chosen) for subject in subjects))
+    for subject in subjects:
+        if leaked := ", ".join(
+            each.name for each in leaked_videos(workspace, subject.videos, None)
+        ):
+            set_up.append(f"Training sees these test videos of '{subject.name}' too: {leaked}.")
     tables = {stem: replace(t, notes=[*set_up, *t.notes]) for stem, t in tables.items()}
     identity = fingerprint(list(datasets), set_up, chosen.model_dump(), list(categories))[:8]
     folder = Path(output or workspace.root / "experiments" / f"{kind}-{identity}")

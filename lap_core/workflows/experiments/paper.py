@@ -107,7 +107,12 @@ def with_paper_encoders(
         workspace.root, open_encoder(ENCODER, compute, progress), every_snippet=True
     )
     by_path = {video.path: video for video in footage}
-    entries = [Entry(v.path, source_of(workspace.root, v), Annotation(fps=v.fps)) for v in footage]
+    entries = [
+        Entry(
+            v.path, source_of(workspace.root, v), Annotation(fps=v.fps), content_key=v.content_key
+        )
+        for v in footage
+    ]
     with closing(analyse_all(analyser, entries, progress, executor)) as outcomes:
         for entry, found in outcomes:
             if isinstance(found, LapError):

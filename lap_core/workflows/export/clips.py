@@ -19,6 +19,22 @@ from lap_core.workflows.watch import frame_index
 from lap_core.workspace import Workspace
 from lap_core.workspace.sources import source_of
 from lap_core.workspace.tables import Json, Video
+from lap_core.workspace.timelines import Timelines
+
+_ROUNDING_S = 0.05  # lengths are shown to a tenth of a second
+
+
+def frames_between(
+    workspace: Workspace, video: Video, start_s: float, end_s: float
+) -> tuple[int, int]:
+    """The half-open frames of a stretch, which must lie wholly within the video."""
+    if not 0 <= start_s < end_s <= video.duration_s + _ROUNDING_S:
+        raise LapError(
+            f"'{video.name}' runs from 0 to {video.duration_s:.1f} s, so it has no stretch from "
+            f"{start_s:g} to {end_s:g} s. Give a start and a later end within it."
+        )
+    clock = Timelines(workspace.root, video).clock
+    return clock.first_frame_from(start_s), clock.first_frame_from(end_s)
 
 
 def write_clip(
@@ -26,8 +42,7 @@ def write_clip(
 ) -> Json:
     """Exactly these frames at full size, without sound. The record goes beside it, as `.json`."""
     source, index = source_of(workspace.root, video), frame_index(workspace, video)
-    end_frame = min(end_frame, video.frames)
-    if not 0 <= start_frame < end_frame:
+    if not 0 <= start_frame < end_frame <= video.frames:
         raise LapError(
             f"That stretch is not within the {video.duration_s:.1f} s of '{video.name}'."
         )

@@ -29,7 +29,7 @@ def video_figures(found: Explanation) -> dict[str, str]:
     with _drawing(figures, "score", 9, 2.4) as axes:
         scores = _shrunk(found.scores.timeline)
         axes.stairs(scores.values, scores.spans.seconds, baseline=None, color=_TEAL, label="Score")
-        axes.axhline(found.scorer.threshold, color="grey", dashes=(4, 3), lw=0.8, label="Threshold")
+        axes.axhline(found.threshold, color="grey", dashes=(4, 3), lw=0.8, label="Threshold")
         if (truth := found.truth) and truth.values.any():
             edges = truth.spans.seconds
             axes.stairs(

@@ -8,11 +8,14 @@ from itertools import chain
 import numpy as np
 
 from lap_core.datasets.annotation import NORMAL, categories
+from lap_core.datasets.names import distinct_paths
 from lap_core.evaluation.tables import as_csv
-from lap_core.workflows.events import LibraryEvent, ScoredVideo
+from lap_core.workflows.events import LibraryEvent
+from lap_core.workflows.scored import ScoredVideo
 from lap_core.workspace import Workspace
 from lap_core.workspace.tables import Json, Video
 from lap_core.workspace.timelines import Timelines
+from lap_core.workspace.videos import videos_of
 
 _EVENT_COLUMNS = (
     "dataset", "video", "scene", "start_time", "start_s", "end_s", "start_frame", "end_frame",
@@ -20,7 +23,7 @@ _EVENT_COLUMNS = (
 )  # fmt: skip
 _LABEL_COLUMNS = (
     "video", "label", "split", "scene", "start_time", "frames", "fps", "reviewed",
-    "start_frame", "end_frame", "start_s", "end_s", "mark", "note",
+    "start_frame", "end_frame", "start_s", "end_s", "mark", "note", "content",
 )  # fmt: skip
 
 
@@ -59,9 +62,18 @@ def scores_json(workspace: Workspace, scored: Iterable[ScoredVideo]) -> Iterator
     yield "]\n"
 
 
-def labels_csv(videos: Sequence[Video]) -> str:
-    """All that is said about these videos, as a `labels.csv` that `lap add` reads back."""
-    return _table(_LABEL_COLUMNS, chain.from_iterable(map(_label_rows, videos)))
+def labels_csv(workspace: Workspace, videos: Sequence[Video]) -> str:
+    """All that is said about these videos of one dataset, as a `labels.csv` for `lap add`.
+
+    A path has as many folders as tell it from the dataset's other videos, listed here or not.
+    """
+    library = videos_of(workspace, videos[0].dataset_id) if videos else []
+    present = [video for video in library if video.has_footage]
+    places = [str(video.source) for video in present]
+    distinct = distinct_paths(places, [video.path for video in present])
+    paths = {video.id: path for video, path in zip(present, distinct, strict=True)}
+    rows = (_label_rows(video, paths.get(video.id, video.path)) for video in videos)
+    return _table(_LABEL_COLUMNS, chain.from_iterable(rows))
 
 
 def _event(each: LibraryEvent) -> Json:
@@ -81,9 +93,9 @@ def _per_frame(
     return times.round(6).tolist(), scores.repeat(timeline.spans.lengths).tolist()
 
 
-def _label_rows(video: Video) -> Iterator[Json]:
+def _label_rows(video: Video, path: str) -> Iterator[Json]:
     """The video's own row, then one per imported event and one per mark."""
-    name = {"video": video.path, "label": video.label}
+    name = {"video": path, "label": video.label, "content": video.source and video.content_key}
     yield name | {
         **{field: getattr(video, field) for field in ("split", "scene", "start_time", "fps")},
         "frames": None if video.source else video.frames,

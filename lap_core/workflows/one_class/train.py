@@ -12,7 +12,7 @@ from lap_core.encoders.compute import Compute
 from lap_core.errors import LapError
 from lap_core.progress import SILENT, Progress
 from lap_core.workflows.one_class.heads import Stretch, open_head
-from lap_core.workflows.teaching import normal_version, video_label
+from lap_core.workflows.teaching import footage_hashes, normal_version, video_label
 from lap_core.workspace.tables import Video
 from lap_core.workspace.timelines import Timelines
 
@@ -35,7 +35,9 @@ def fit_one_class(
     def scene_of(video: Video) -> str:
         return video.scene if video.scene and recipe.scenes else NO_SCENE
 
-    normal = [(v, start, end) for v in videos if v.source for start, end in _normal_frames(root, v)]
+    normal = [
+        (v, start, end) for v in videos if v.has_footage for start, end in _normal_frames(root, v)
+    ]
     normal_s: dict[str, float] = defaultdict(float)
     for video, start, end in normal:
         normal_s[scene_of(video)] += video.duration_s * (end - start) / video.frames
@@ -57,6 +59,7 @@ def fit_one_class(
         data_version=normal_version(videos),
         videos={"normal": len(used)},
         curves=fitted.curves,
+        trained_on=footage_hashes(used),
         scenes=scenes,
         normal_s={scene: round(normal_s[scene], 1) for scene in sorted(normal_s)},
         alarm=alarm_level(fitted.normal_surprises, recipe.false_alarms_per_hour),

@@ -47,7 +47,7 @@ def refine(
     progress.begin("Choosing moments for a closer look", len(skimmed))
     found: list[Candidate] = []
     for video in skimmed.values():
-        found += candidates(video.id, scorer.score(video), scorer.threshold)
+        found += candidates(video.id, scorer.score(video), scorer.threshold_for(video))
         progress.advance()
     chosen = best_within_budget(found, sum(video.duration_s for video in skimmed.values()))
     orders = [

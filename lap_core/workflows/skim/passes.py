@@ -15,8 +15,8 @@ from lap_core.timeline import SNIPPET_FRAMES
 from lap_core.workflows.analyse import Analyser
 from lap_core.workspace.arrays import map_rows, write_rows
 from lap_core.workspace.derived import fingerprint
+from lap_core.workspace.recording import Content
 from lap_core.workspace.timelines import INDEX_FILE, THUMBNAILS_FILE, content_folder, load_index
-from lap_core.workspace.videos import Content
 
 if TYPE_CHECKING:
     from lap_core.media.footage import Footage

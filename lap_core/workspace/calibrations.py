@@ -1,0 +1,44 @@
+"""A dataset's own calibration as it stands, given what has been said about its videos since."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from lap_core.datasets.annotation import NORMAL, TRAIN, standing_confirmations
+from lap_core.workspace.derived import fingerprint
+from lap_core.workspace.tables import Dataset, Video
+from lap_core.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Calibration:
+    videos: list[int]
+    samples: dict[str, str]  # by stream, the file of those videos' embeddings, if one is stored
+    false_alarms_per_hour: float
+    cameras: list[str] | None  # None if one of the videos names no camera
+
+    @property
+    def version(self) -> str:
+        fitted = {name: value for name, value in vars(self).items() if name != "cameras"}
+        return fingerprint(fitted)[:6]
+
+
+def calibration_of(workspace: Workspace, dataset: Dataset) -> Calibration | None:
+    """Without the videos in which an incident has been confirmed; None if that leaves none."""
+    if not (stored := dataset.calibration):
+        return None
+    chosen = set(stored["videos"])
+    query = select(Video.id, Video.scene, Video.marks).filter_by(dataset_id=dataset.id)
+    with workspace.read() as session:
+        rows = session.execute(query.filter_by(label=NORMAL, split=TRAIN)).all()
+    scenes = {
+        n: scene for n, scene, marks in rows if n in chosen and not standing_confirmations(marks)
+    }
+    if not scenes:
+        return None
+    return Calibration(
+        sorted(scenes),
+        stored["samples"] if scenes.keys() == chosen else {},
+        stored["false_alarms_per_hour"],
+        sorted(set(filter(None, scenes.values()))) if all(scenes.values()) else None,
+    )
