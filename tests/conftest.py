@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from functools import partial
@@ -115,11 +116,12 @@ def captioned(monkeypatch, tiny_encoder):
 
 
 @pytest.fixture
-def workspace(tmp_path, tiny_encoder, tiny_sentence_encoder, monkeypatch):
+def workspace(tmp_path, made_once, tiny_encoder, tiny_sentence_encoder, monkeypatch):
     """An empty workspace whose default encoders are the tiny ones."""
     monkeypatch.setenv("LAP_SENTENCE_ENCODER", tiny_sentence_encoder)
     monkeypatch.setenv("LAP_ENCODER", tiny_encoder)
     monkeypatch.setenv("LAP_WORKSPACE", str(tmp_path / "workspace"))
+    shutil.copytree(made_once("empty", Workspace), tmp_path / "workspace")  # migrating is slow
     return Workspace()
 
 

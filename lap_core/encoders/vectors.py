@@ -3,8 +3,9 @@
 import hashlib
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -47,24 +48,30 @@ def cached_embeddings(
     """Unit vectors, (len(sentences), D). The cache holds hashes, never the sentences."""
     keys = {sentence: hashlib.sha256(sentence.encode()).digest() for sentence in sentences}
     with _opened(path) as cache:
-
-        def look_up(sentence: str) -> tuple[bytes] | None:
-            query = "SELECT vector FROM vectors WHERE key = ?"
-            return cache.execute(query, (keys[sentence],)).fetchone()  # type: ignore[no-any-return]
-
+        found = _look_up(cache, keys.values())
         # Sentences of like length share a batch, so that little of it is padding.
-        if missing := sorted((sentence for sentence in keys if not look_up(sentence)), key=len):
+        if missing := sorted((each for each, key in keys.items() if key not in found), key=len):
             with _loading:
                 embed = load_model()
             progress.begin(f"Embedding {len(missing):,} sentences (once)", len(missing))
-            for start in range(0, len(missing), _BATCH):
-                batch = missing[start : start + _BATCH]
-                rows = zip(map(keys.get, batch), map(bytes, unit(embed(batch))), strict=True)
+            for batch in batched(missing, _BATCH, strict=False):
+                rows = zip(map(keys.get, batch), map(bytes, unit(embed(list(batch)))), strict=True)
                 with cache:
                     cache.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
                 progress.advance(len(batch))
-        stored = b"".join(row[0] for row in map(look_up, sentences) if row)
+            found |= _look_up(cache, map(keys.__getitem__, missing))  # the first to store one wins
+    stored = b"".join(found[keys[sentence]] for sentence in sentences)
     return np.frombuffer(stored, np.float32).reshape(len(sentences), -1)
+
+
+def _look_up(cache: sqlite3.Connection, keys: Iterable[bytes]) -> dict[bytes, bytes]:
+    found: dict[bytes, bytes] = {}
+    for batch in batched(keys, cache.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER), strict=False):
+        places = ",".join("?" * len(batch))
+        found.update(
+            cache.execute(f"SELECT key, vector FROM vectors WHERE key IN ({places})", batch)
+        )
+    return found
 
 
 @contextmanager

@@ -34,9 +34,12 @@ def test_by_default_it_listens_on_loopback_with_a_token_of_its_own(start):
         assert bound == {f"0100007F:{server.port:04X}"}
 
 
-def test_under_ssh_it_prints_the_forwarding_line(start):
+def test_under_ssh_it_prints_the_forwarding_line_and_never_a_fixed_token(start):
     server = start(SSH_CONNECTION="192.0.2.1 50000 192.0.2.7 2222", LOGNAME="ada")
     assert f"ssh -N -L {server.port}:127.0.0.1:{server.port} -p 2222 ada@192.0.2.7" in server.output
+    assert server.request(f"/?token={TOKEN}", token=None).status == 303
+    assert "LAP_TOKEN" in server.output
+    assert TOKEN not in server.output
 
 
 def test_the_procfile_works_as_written(start):
@@ -76,11 +79,3 @@ def test_a_busy_port_is_explained():
     assert f"port {port}" in message
     assert "Choose another --port" in message
     assert "Traceback" not in message
-
-
-def test_a_fixed_token_is_never_printed(start):
-    server = start()
-
-    assert server.request(f"/?token={TOKEN}", token=None).status == 303
-    assert "LAP_TOKEN" in server.output
-    assert TOKEN not in server.output

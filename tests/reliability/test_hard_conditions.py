@@ -73,6 +73,7 @@ def on_a_small_disk(workspace, tmp_path, script):
     return result
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("forget", ["", "rm disk/w/.reserve;"], ids=["reserve", "release 0.1"])
 def test_a_video_can_be_removed_from_a_full_disk(site, tmp_path, forget):
     first = list_videos(site)[0]
@@ -86,6 +87,7 @@ def test_a_video_can_be_removed_from_a_full_disk(site, tmp_path, forget):
     assert [video["name"] for video in listed] == ["clip1", "clip2", "clip3"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "leave",
     [f"{LAP} videos >&2", "rm disk/w/catalogue.sqlite-shm"],
