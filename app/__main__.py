@@ -10,10 +10,10 @@ from starlette.middleware import Middleware
 
 from lap_core.workspace import memory
 
-from .access import AccessControl
 from .navigation import run_page
-from .routes import ROUTES
-from .settings import LIBRARY_MEMORY_BYTES, STREAMLIT_OPTIONS
+from .server.access import AccessControl
+from .server.routes import ROUTES
+from .server.settings import LIBRARY_MEMORY_BYTES, STREAMLIT_OPTIONS
 
 
 def _exit_with_launcher() -> None:

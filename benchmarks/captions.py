@@ -16,10 +16,10 @@ import lap_core
 from benchmarks.common import FOOTAGE, Figures, figure, scratch_workspace, timed, workspace_with
 from lap_core.encoders.captioner import MAX_NEW_TOKENS, instruction_for, open_captioner
 from lap_core.encoders.checkpoints import locate
+from lap_core.ingest.captions import DEFAULT_CAPTIONER
 from lap_core.media.footage import open_footage
 from lap_core.media.pictures import Scaler
 from lap_core.timeline import Array
-from lap_core.workflows.caption import DEFAULT_CAPTIONER
 
 
 def measure() -> Figures:

@@ -29,10 +29,11 @@ from benchmarks.common import Figures, scratch_workspace
 from benchmarks.large_library import fill
 from benchmarks.timing import medians_s, run_lap, run_python, write_clip
 from lap_core import Workspace
-from lap_core.workflows.events import library_events, score_library
-from lap_core.workflows.export import clips, figures, records, reports
-from lap_core.workflows.library import explain, use_dictionary
-from lap_core.workflows.models import use_model
+from lap_core.export import clips, figures, records, reports
+from lap_core.learning.models import use_model
+from lap_core.library.events import library_events, score_library
+from lap_core.library.explanation import explain
+from lap_core.library.ranking import use_dictionary
 from lap_core.workspace.folder import CATALOGUE
 from lap_core.workspace.lookup import video_named
 

@@ -17,15 +17,11 @@ from benchmarks.common import SEEDS, Figures, figure, workspace_with
 from lap_core.datasets.annotation import ABNORMAL, NORMAL, TEST, TRAIN, Mark
 from lap_core.detection.recipe import BUILT_IN
 from lap_core.evaluation.metrics import compute_metrics
-from lap_core.workflows.evaluate import against_truth
-from lap_core.workflows.events import (
-    LibraryEvent,
-    library_events,
-    most_instructive_first,
-)
-from lap_core.workflows.scored import ScoredVideo
-from lap_core.workflows.scorer import Scorer
-from lap_core.workflows.weak import fit_detector
+from lap_core.learning.evaluating import against_truth
+from lap_core.learning.weak import fit_detector
+from lap_core.library.events import LibraryEvent, library_events, most_instructive_first
+from lap_core.scoring.many import ScoredVideo
+from lap_core.scoring.scorer import Scorer
 from lap_core.workspace import Workspace
 from lap_core.workspace.tables import Video
 from lap_core.workspace.timelines import Timelines

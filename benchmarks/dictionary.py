@@ -6,8 +6,8 @@ Designs were compared on all of `ucf-20`, and on every second test video of the 
 
 import lap_core
 from benchmarks.common import Figures, figure, on_both_parts, workspace_with
-from lap_core.workflows.evaluate import against_truth, videos_to_test
-from lap_core.workflows.scorer import Scorer
+from lap_core.learning.evaluating import against_truth, videos_to_test
+from lap_core.scoring.scorer import Scorer
 
 _METRICS = {
     "fights": ["video_auc"],

@@ -13,8 +13,8 @@ import lap_core
 from benchmarks.common import FOOTAGE, Figures, scratch_workspace, timed
 from lap_core.encoders.image_text import DEFAULT_ENCODER
 from lap_core.encoders.vectors import unit
+from lap_core.library.adding import prepare_encoder
 from lap_core.timeline import Array
-from lap_core.workflows.add import prepare_encoder
 
 SPEED_UPS = {"speed_up": "Fast pass, against the plain pipeline"}
 

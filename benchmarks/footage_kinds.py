@@ -20,8 +20,8 @@ import lap_core
 from benchmarks.common import KEPT, Figures, scratch_workspace, timed, tiny_encoder
 from benchmarks.quiet_camera import FULL_HD, ULTRA_HD, decode_only, write_quiet
 from benchmarks.timing import run_lap
+from lap_core.library.adding import prepare_encoder
 from lap_core.media.encode import write_video
-from lap_core.workflows.add import prepare_encoder
 
 COSTS = {
     "4K HEVC: Python": "Fast pass on 4K HEVC, against decoding alone",

@@ -25,8 +25,8 @@ from lap_core.detection.heads import Mlp
 from lap_core.detection.recipe import Recipe
 from lap_core.detection.training import fit
 from lap_core.encoders.vectors import unit
+from lap_core.library.adding import prepare_encoder
 from lap_core.timeline import Array
-from lap_core.workflows.add import prepare_encoder
 
 _VIDEOS, _WIDTH = 1_610, 2_048  # UCF-Crime's train split, with I3D's two streams
 _RECIPE = Recipe(synthesis=False, mpl=False, pal=False, steps=2_000)

@@ -39,11 +39,11 @@ from lap_core import Dictionary, Prompt, Workspace
 from lap_core.encoders.image_text import open_encoder
 from lap_core.encoders.vectors import cached_embeddings
 from lap_core.files import cache_dir
+from lap_core.library.events import false_alarms_per_hour, library_events, score_library
+from lap_core.library.ranking import library_snapshot, ranked_library
 from lap_core.progress import SILENT
+from lap_core.scoring.matching import picture_scorer
 from lap_core.semantics.scoring import PictureScorer
-from lap_core.workflows.events import false_alarms_per_hour, library_events, score_library
-from lap_core.workflows.library import library_snapshot, ranked_library
-from lap_core.workflows.matching import picture_scorer
 from lap_core.workspace import memory
 from lap_core.workspace.dictionaries import save_dictionary
 from lap_core.workspace.tables import Video

@@ -18,9 +18,9 @@ import lap_core
 from benchmarks.common import Figures, scratch_workspace
 from benchmarks.large_library import SNIPPETS, WIDTH, fill
 from benchmarks.timing import medians_s
+from lap_core.library.ranking import ranked_library
+from lap_core.library.search import search
 from lap_core.semantics.dictionary import normal_reference
-from lap_core.workflows.library import ranked_library
-from lap_core.workflows.search import search
 from lap_core.workspace import memory
 from lap_core.workspace.dictionaries import save_dictionary
 

@@ -14,8 +14,8 @@ from benchmarks import yards
 from benchmarks.common import Figures, figure, on_both_parts, scratch_workspace, workspace_with
 from lap_core import Workspace
 from lap_core.evaluation.anticipation import HorizonMetrics
-from lap_core.workflows.evaluate import Evaluation, against_truth, videos_to_test
-from lap_core.workflows.scorers import open_scorer
+from lap_core.learning.evaluating import Evaluation, against_truth, videos_to_test
+from lap_core.scoring.factory import open_scorer
 from lap_core.workspace.models import find_model
 
 _SEED = 1

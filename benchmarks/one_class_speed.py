@@ -12,8 +12,8 @@ import lap_core
 from benchmarks.common import FOOTAGE, Figures, scratch_workspace, timed, tiny_encoder
 from benchmarks.forward_backward import SMALL
 from lap_core import Workspace
-from lap_core.workflows.evaluate import videos_to_test
-from lap_core.workflows.scorers import open_scorer
+from lap_core.learning.evaluating import videos_to_test
+from lap_core.scoring.factory import open_scorer
 from lap_core.workspace.models import find_model
 from lap_core.workspace.tables import Video
 

@@ -23,7 +23,7 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
 import lap_core
-from app.settings import STREAMLIT_OPTIONS
+from app.server.settings import STREAMLIT_OPTIONS
 from benchmarks.common import Figures, scratch_workspace
 from benchmarks.large_library import fill
 from lap_core.jobs import queue

@@ -12,8 +12,8 @@ import lap_core
 from benchmarks.common import FOOTAGE, KEPT, Figures, scratch_workspace, timed
 from benchmarks.quiet_camera import EVENT_AT_S, PIECE_S, Inset, decode_only, write_quiet
 from benchmarks.timing import run_lap
-from lap_core.workflows.add import prepare_encoder
-from lap_core.workflows.library import explain
+from lap_core.library.adding import prepare_encoder
+from lap_core.library.explanation import explain
 
 SPEED_UPS = {"skim: speed-up": "Skimming a quiet hour, against the fast pass"}
 COSTS = {"fast pass to FFmpeg": "Fast pass on a quiet hour, against decoding alone"}

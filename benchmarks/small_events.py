@@ -20,10 +20,10 @@ from lap_core.encoders.fast_pass import embed_snippets, read_snippets
 from lap_core.encoders.image_text import open_encoder
 from lap_core.media.footage import Footage
 from lap_core.media.pictures import Frame, Geometry
+from lap_core.scoring.matching import picture_scorer
 from lap_core.semantics.rarity import rarity
 from lap_core.semantics.scoring import SHIPPED_THRESHOLD
 from lap_core.timeline import SNIPPET_FRAMES, Array, Spans, Timeline
-from lap_core.workflows.matching import picture_scorer
 
 _SIZE, _SECONDS = (1280, 720), 3
 _LENGTHS_S = {"a minute": 60, "an hour": 3600}

@@ -9,10 +9,10 @@ from statistics import fmean, stdev
 import lap_core
 from benchmarks.common import SEEDS, Figures, on_both_parts, workspace_with
 from lap_core.detection.recipe import BUILT_IN
-from lap_core.workflows.evaluate import against_truth
-from lap_core.workflows.experiments.runs import Subject
-from lap_core.workflows.scorer import Scorer
-from lap_core.workflows.weak import fit_detector
+from lap_core.learning.evaluating import against_truth
+from lap_core.learning.experiments.runs import Subject
+from lap_core.learning.weak import fit_detector
+from lap_core.scoring.scorer import Scorer
 
 _RUNS = [
     ("ucf-crime", "default", ["auc", "auc_abn"]),

@@ -29,7 +29,7 @@ _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(
     [
         "lap_core.jobs.worker",
-        "lap_core.workflows.weak",
+        "lap_core.learning.weak",
         "lap_core.encoders.captioner",
         "lap_core.encoders.towers",
         "torch._dynamo",

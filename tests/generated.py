@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 from lap_core import list_videos, load_dictionary
-from lap_core.workflows.scorers import open_scorer
+from lap_core.scoring.factory import open_scorer
 from lap_core.workspace.models import find_model
 from tests.footage import clip
 

@@ -1,1 +1,1 @@
-"""One file per page. Each reads from top to bottom as the analyst's steps."""
+"""A folder per page, with the helpers that only it uses. A page reads as the analyst's steps."""

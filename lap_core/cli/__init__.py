@@ -1,4 +1,4 @@
-"""The `lap` command. Each command imports its workflow when it runs, so that help is instant."""
+"""The `lap` command. Each command imports the engine when it runs, so that help is instant."""
 
 import gc
 import sys

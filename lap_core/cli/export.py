@@ -16,7 +16,7 @@ from lap_core.files import atomic
 from lap_core.wording import counted
 
 if TYPE_CHECKING:
-    from lap_core.workflows.scored import ScoredVideo, Unscored
+    from lap_core.scoring.many import ScoredVideo, Unscored
     from lap_core.workspace import Workspace
     from lap_core.workspace.tables import Json, Video
 
@@ -42,8 +42,8 @@ def events(
     workspace: options.WorkspaceDir = None,
 ) -> None:
     """Events, highest first, with whether each was confirmed or dismissed."""
-    from lap_core.workflows.events import library_events
-    from lap_core.workflows.export.records import events_csv, events_json
+    from lap_core.export.records import events_csv, events_json
+    from lap_core.library.events import library_events
 
     write = events_json if _is_json(file, force) else events_csv
     opened = lap_core.Workspace(workspace)
@@ -60,7 +60,7 @@ def scores(
     workspace: options.WorkspaceDir = None,
 ) -> None:
     """Every frame's time and score."""
-    from lap_core.workflows.export.records import scores_csv, scores_json
+    from lap_core.export.records import scores_csv, scores_json
 
     write = scores_json if _is_json(file, force) else scores_csv
     opened = lap_core.Workspace(workspace)
@@ -76,7 +76,7 @@ def labels(
     workspace: options.WorkspaceDir = None,
 ) -> None:
     """Labels, truth and marks, as a labels.csv that `lap add` reads back."""
-    from lap_core.workflows.export.records import labels_csv
+    from lap_core.export.records import labels_csv
 
     _check_free(file, force)
     opened = lap_core.Workspace(workspace)
@@ -94,7 +94,7 @@ def clip(
     workspace: options.WorkspaceDir = None,
 ) -> None:
     """A stretch of footage, and beside it a record of its source, times and checksums."""
-    from lap_core.workflows.export.clips import frames_between, record_path, write_clip
+    from lap_core.export.clips import frames_between, record_path, write_clip
 
     opened = lap_core.Workspace(workspace)
     [found] = _videos(opened, dataset, video)
@@ -118,8 +118,8 @@ def figures(
     workspace: options.WorkspaceDir = None,
 ) -> None:
     """SVG: a video's score curve and Ψ, or a dataset's ROC, precision-recall and classes."""
-    from lap_core.workflows.export.figures import evaluation_figures, video_figures
-    from lap_core.workflows.library import explain
+    from lap_core.export.figures import evaluation_figures, video_figures
+    from lap_core.library.explanation import explain
 
     opened = lap_core.Workspace(workspace)
     subject = _subject(opened, dataset, video, model)
@@ -144,7 +144,7 @@ def report(
     workspace: options.WorkspaceDir = None,
 ) -> None:
     """One HTML file about a video, or about a dataset's evaluation."""
-    from lap_core.workflows.export.reports import evaluation_report, video_report
+    from lap_core.export.reports import evaluation_report, video_report
 
     _check_free(file, force)
     opened = lap_core.Workspace(workspace)
@@ -162,7 +162,7 @@ def _scored(
     workspace: Workspace, dataset: str | None, video: str | None
 ) -> Iterator[list[ScoredVideo]]:
     """The videos that can be scored. The others are named when those have been written."""
-    from lap_core.workflows.events import score_library
+    from lap_core.library.events import score_library
 
     unscored: list[Unscored] = []
     yield score_library(workspace, _videos(workspace, dataset, video), report=unscored.append)

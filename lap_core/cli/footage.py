@@ -11,7 +11,7 @@ from lap_core.cli.terminal import TerminalProgress, finish, print_json, print_ta
 from lap_core.wording import clock_time, counted
 
 if TYPE_CHECKING:
-    from lap_core.workflows.add import AddReport, FastPass
+    from lap_core.library.adding import AddReport, FastPass
     from lap_core.workspace import Workspace
     from lap_core.workspace.tables import Video
 
@@ -171,7 +171,7 @@ def videos(
 
 
 def _report(workspace: Workspace, report: AddReport, dataset: str, as_json: bool) -> None:
-    from lap_core.workflows.library import rank
+    from lap_core.library.ranking import rank
 
     # Ranking captions would load a model, and importing them should not.
     ranked = rank(workspace, [video for video in report.videos if video.source])

@@ -15,7 +15,7 @@ from urllib.parse import quote
 from lap_core.cli.terminal import say
 from lap_core.encoders.compute import Compute
 from lap_core.errors import LapError
-from lap_core.workflows.executors.connection import check_cluster
+from lap_core.executors.connection import check_cluster
 from lap_core.workspace import Workspace
 
 _FIRST_PORT = 8501

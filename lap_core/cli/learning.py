@@ -70,8 +70,8 @@ def train(
     as_json: options.AsJson = False,
 ) -> None:
     """Train on the train split."""
-    from lap_core.workflows.models import still_ranked_by_namesake
-    from lap_core.workflows.recipes import parse_settings
+    from lap_core.learning.models import still_ranked_by_namesake
+    from lap_core.learning.recipes import parse_settings
 
     opened = lap_core.Workspace(workspace)
     with TerminalProgress() as progress:
@@ -117,7 +117,7 @@ def experiment(
     as_json: options.AsJson = False,
 ) -> None:
     """Run a table of the paper. If it is interrupted, the same command goes on from there."""
-    from lap_core.workflows.recipes import parse_settings
+    from lap_core.learning.recipes import parse_settings
 
     with TerminalProgress() as progress:
         report = lap_core.experiment(

@@ -31,7 +31,7 @@ def rename(
     workspace: options.WorkspaceDir = None,
 ) -> None:
     """Rename a video, a dataset or a model. Files keep their names."""
-    from lap_core.workflows import manage
+    from lap_core.library import manage
 
     opened = lap_core.Workspace(workspace)
     match thing:
@@ -52,7 +52,7 @@ def remove(
     workspace: options.WorkspaceDir = None,
 ) -> None:
     """Remove a video, a dataset or a model from the workspace. Footage is never deleted."""
-    from lap_core.workflows import manage
+    from lap_core.library import manage
 
     opened = lap_core.Workspace(workspace)
     if not yes:
@@ -69,7 +69,7 @@ def remove(
 
 
 def _video_id(workspace: lap_core.Workspace, dataset: str | None, name: str) -> int:
-    from lap_core.workflows.manage import find_video
+    from lap_core.library.manage import find_video
 
     if dataset is None:
         raise LapError(f"Say with --dataset which dataset has the video '{name}'.")

@@ -45,7 +45,7 @@ def use(
     workspace: options.WorkspaceDir = None,
 ) -> None:
     """Rank and review a dataset with this model."""
-    from lap_core.workflows.models import use_model
+    from lap_core.learning.models import use_model
 
     with TerminalProgress() as progress:
         use_model(lap_core.Workspace(workspace), dataset, model, progress)
@@ -70,7 +70,7 @@ def import_(
     as_json: options.AsJson = False,
 ) -> None:
     """Take in a model file from another workspace."""
-    from lap_core.workflows.models import still_ranked_by_namesake
+    from lap_core.learning.models import still_ranked_by_namesake
 
     model = lap_core.import_model(opened := lap_core.Workspace(workspace), file, name, trust=trust)
     print_json(describe_model(model)) if as_json else say(f"Imported '{model.name}'.")

@@ -19,7 +19,7 @@ _SOURCE_HELP = "A file, a built-in dictionary, or a version from `lap prompts li
 @app.command("list")
 def list_(workspace: options.WorkspaceDir = None, as_json: options.AsJson = False) -> None:
     """List the workspace's versions, newest first, and the built-in dictionaries."""
-    from lap_core.workflows.prompts import available_dictionaries
+    from lap_core.scoring.dictionaries import available_dictionaries
 
     rows = [asdict(each) for each in available_dictionaries(lap_core.Workspace(workspace))]
     if as_json:
@@ -35,7 +35,7 @@ def show(
     as_json: options.AsJson = False,
 ) -> None:
     """Print a dictionary as YAML, ready to edit. The default is the one in use."""
-    from lap_core.workflows.prompts import choose_dictionary
+    from lap_core.scoring.dictionaries import choose_dictionary
 
     dictionary = choose_dictionary(lap_core.Workspace.if_present(workspace), source)
     if as_json:
@@ -51,7 +51,7 @@ def use(
     as_json: options.AsJson = False,
 ) -> None:
     """Score the workspace with this dictionary from now on."""
-    from lap_core.workflows.library import use_dictionary
+    from lap_core.library.ranking import use_dictionary
 
     with TerminalProgress() as progress:
         dictionary = use_dictionary(lap_core.Workspace(workspace), source, progress)

@@ -24,7 +24,7 @@ def calibrate(
     as_json: options.AsJson = False,
 ) -> None:
     """Fit scores and the event threshold to a dataset's normal training videos."""
-    from lap_core.workflows.calibrate import reset_calibration
+    from lap_core.scoring.calibration import reset_calibration
 
     opened = lap_core.Workspace(workspace)
     if reset:

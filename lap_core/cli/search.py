@@ -23,7 +23,8 @@ def search(
     as_json: options.AsJson = False,
 ) -> None:
     """Find moments by a sentence, or by a moment that looks like them."""
-    from lap_core.workflows.search import caption_at, find_video, more_like
+    from lap_core.library.search import caption_at, more_like
+    from lap_core.workspace.lookup import video_named
 
     opened = lap_core.Workspace(workspace)
     videos = lap_core.list_videos(opened, dataset)
@@ -31,7 +32,7 @@ def search(
         with TerminalProgress() as progress:
             hits = lap_core.search(opened, text, videos, limit=limit, progress=progress)
     elif text is None and like is not None and at is not None:
-        example = find_video(lap_core.list_videos(opened), like)
+        example = video_named(lap_core.list_videos(opened), like)
         hits = more_like(opened, example, at, videos, limit=limit)
     else:
         raise LapError("Give either a sentence, or both --like VIDEO and --at SECONDS.")

@@ -12,10 +12,10 @@ from typing import NamedTuple
 from lap_core.anticipation.recipe import FORWARD_BACKWARD
 from lap_core.datasets.folder import find_videos
 from lap_core.jobs.queue import Lane, submit
+from lap_core.learning.inputs import Inputs, evaluation_inputs, learning_inputs
+from lap_core.learning.recipes import load_recipe
+from lap_core.library.ranking import library_snapshot
 from lap_core.wording import counted
-from lap_core.workflows.library import library_snapshot
-from lap_core.workflows.recipes import load_recipe
-from lap_core.workflows.staleness import Inputs, evaluation_inputs, learning_inputs
 from lap_core.workspace import Workspace
 from lap_core.workspace.derived import fingerprint
 from lap_core.workspace.lookup import check_name

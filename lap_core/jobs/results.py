@@ -5,7 +5,7 @@ from sqlalchemy import select
 from lap_core.evaluation.tables import Figure, Row, Table
 from lap_core.jobs.kinds import Kind
 from lap_core.jobs.queue import INPUTS, State
-from lap_core.workflows.staleness import changed_since, evaluation_inputs, learning_inputs
+from lap_core.learning.inputs import changed_since, evaluation_inputs, learning_inputs
 from lap_core.workspace import Workspace
 from lap_core.workspace.tables import Job, Json
 

@@ -12,14 +12,14 @@ from lap_core.jobs import kinds
 from lap_core.jobs.kinds import Kind, Order
 from lap_core.jobs.queue import INPUTS, Lane
 from lap_core.jobs.results import latest_evaluations, outdated_by
+from lap_core.learning.inputs import evaluation_inputs, learning_inputs
+from lap_core.learning.models import use_model
+from lap_core.learning.teaching import material_of
+from lap_core.library.adding import AddReport
+from lap_core.library.demo import add_real_samples, add_synthetic_demo
+from lap_core.library.ranking import rank
 from lap_core.progress import Progress
 from lap_core.wording import counted
-from lap_core.workflows.add import AddReport
-from lap_core.workflows.demo import add_real_samples, add_synthetic_demo
-from lap_core.workflows.library import rank
-from lap_core.workflows.models import use_model
-from lap_core.workflows.staleness import evaluation_inputs, learning_inputs
-from lap_core.workflows.teaching import material_of
 from lap_core.workspace import Workspace
 from lap_core.workspace.models import find_model, next_model_name
 from lap_core.workspace.tables import Dataset, Job

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 TOKEN = "a-token-for-tests"
-PATIENCE_S = int(os.environ.get("PATIENCE", 180))
+PATIENCE_S = 180
 LAP = [sys.executable, "-m", "lap_core.cli"]
 
 

@@ -12,17 +12,18 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import lap_core
+from lap_core.learning.models import use_model
+from lap_core.library.events import library_events, look_alikes, score_library
+from lap_core.library.explanation import forecast_of
 from lap_core.media.encode import write_video
-from lap_core.workflows.events import library_events, look_alikes, score_library
-from lap_core.workflows.library import forecast_of, scorer_in_use
-from lap_core.workflows.models import use_model
+from lap_core.scoring.factory import scorer_in_use
 from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.models import list_models
 from tests.app.pages import Table, Viewer, wait_until_idle
 from tests.app.server import wait_for
 from tests.app.test_train_evaluate import press, set_number
 from tests.app.test_workbench_pages import visit
-from tests.workflows.test_one_class import FPS, street
+from tests.scoring.test_one_class import FPS, street
 
 TURN = [2] * 40 + [-2] * 40
 IN_THE_EVENT = 60

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import lap_core
-from lap_core.workflows.library import explain
+from lap_core.library.explanation import explain
 from lap_core.workspace.videos import edit_videos
 from tests.app.footage import FPS, write_numbered
 from tests.app.pages import Viewer, wait_until_idle

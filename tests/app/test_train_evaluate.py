@@ -3,12 +3,12 @@ import subprocess
 import sys
 
 import pytest
-from lap_app.recipe_form import HEADS
+from lap_app.widgets.recipe_form import HEADS
 from playwright.sync_api import expect
 
 import lap_core
 from lap_core.detection import heads
-from lap_core.workflows.teaching import changes_since, material_of
+from lap_core.learning.teaching import changes_since, material_of
 from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.models import list_models
 from lap_core.workspace.videos import edit_videos, list_videos

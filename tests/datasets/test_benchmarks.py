@@ -11,7 +11,7 @@ import pytest
 
 from lap_core import add, import_benchmark, list_videos, train
 from lap_core.datasets.benchmarks import read_benchmark
-from lap_core.workflows.matching import psi_streams
+from lap_core.ingest.streams import psi_streams
 from lap_core.workspace.timelines import Timelines
 from tests.datasets.downloads import abnormal_frames, images, save
 from tests.footage import clip

@@ -16,8 +16,8 @@ from lap_core.detection.heads import HEADS
 from lap_core.detection.losses import mil_loss, mpl_loss, pal_loss
 from lap_core.detection.training import fit, score_rows
 from lap_core.encoders.randomness import SeededRandomness
+from lap_core.learning.recipes import load_recipe
 from lap_core.progress import Progress
-from lap_core.workflows.recipes import load_recipe
 from tests.detection.support import WIDTHS, examples, network_of
 from tests.gpu import cuda
 

@@ -12,7 +12,7 @@ from lap_core.detection.heads import HEADS
 from lap_core.detection.losses import mpl_loss, pal_loss
 from lap_core.detection.recipe import Recipe
 from lap_core.detection.training import fit, score_rows
-from lap_core.workflows.recipes import load_recipe, parse_settings
+from lap_core.learning.recipes import load_recipe, parse_settings
 from tests.detection.support import examples, network_of
 
 THETAS = [{"synthesis": False}, {"fusion": "concat"}, {"fusion": "add"}]

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import lap_core
 from lap_core import Dictionary, Prompt, Workspace
 from lap_core.jobs import kinds
-from lap_core.workflows.models import use_model
+from lap_core.learning.models import use_model
 from lap_core.workspace.dictionaries import save_dictionary
 from lap_core.workspace.folder import CATALOGUE
 from lap_core.workspace.marks import MarkChange, change_marks

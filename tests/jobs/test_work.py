@@ -14,10 +14,10 @@ from lap_core.jobs.results import (
     tables_of,
 )
 from lap_core.jobs.worker import run_next
-from lap_core.workflows.add import AddReport
-from lap_core.workflows.library import use_dictionary
-from lap_core.workflows.manage import remove_dataset, rename_dataset, rename_model
-from lap_core.workflows.models import use_model
+from lap_core.learning.models import use_model
+from lap_core.library.adding import AddReport
+from lap_core.library.manage import remove_dataset, rename_dataset, rename_model
+from lap_core.library.ranking import use_dictionary
 from lap_core.workspace.marks import change_marks, verdict
 from lap_core.workspace.models import list_models
 from lap_core.workspace.videos import edit_videos, list_datasets

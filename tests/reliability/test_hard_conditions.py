@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lap_core import Workspace, add, calibrate, doctor, evaluate, list_videos, train
-from lap_core.workflows import watch
+from lap_core.library import playback
 from lap_core.workspace.videos import edit_videos
 from tests.generated import QUICK, write_dataset, write_footage
 from tests.support import program, unavailable
@@ -115,7 +115,7 @@ def test_a_workspace_in_an_open_folder_is_closed_to_other_accounts(site, tmp_pat
             path.chmod(0o755)
     root.chmod(0o755)
     [video, *_] = add(workspace := Workspace(root), tmp_path / "in", "site").videos
-    watch.fragment(workspace, video, 0)
+    playback.fragment(workspace, video, 0)
 
     held = [path for path in root.iterdir() if path.stat().st_size and path.name != ".reserve"]
     assert len(held) > 5

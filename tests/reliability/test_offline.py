@@ -11,7 +11,7 @@ import pytest
 import lap_core
 from lap_core.encoders.checkpoints import locate
 from lap_core.encoders.sentences import sentence_encoder_name
-from lap_core.workflows.caption import DEFAULT_CAPTIONER
+from lap_core.ingest.captions import DEFAULT_CAPTIONER
 from tests.app.server import LAP, serving
 from tests.footage import clip
 from tests.generated import write_footage

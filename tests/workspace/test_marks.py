@@ -3,8 +3,9 @@ import pytest
 
 from lap_core import LapError, add, evaluate, list_videos, train
 from lap_core.errors import ConflictError
-from lap_core.workflows import annotate
-from lap_core.workflows.pseudo_labels import pseudo_labels
+from lap_core.learning.pseudo_labelled_frames import pseudo_labelled_frames
+from lap_core.learning.pseudo_labels import pseudo_labels
+from lap_core.library import marking
 from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.marks import MarkChange, change_marks, verdict
 from lap_core.workspace.timelines import Timelines
@@ -104,10 +105,10 @@ def test_a_later_mark_overrules_an_earlier_one(workspace, video):
 
 def test_marks_become_truth_only_once_the_video_is_reviewed(workspace, video):
     put(workspace, video, mark(10, 20), mark(160, 200, "normal"))
-    assert annotate.true_frames(workspace, get_video(workspace, video.id)) == [[128, 176]]
+    assert marking.true_frames(workspace, get_video(workspace, video.id)) == [[128, 176]]
 
     edit_videos(workspace, {video.id: {"reviewed": True}})
-    assert annotate.true_frames(workspace, get_video(workspace, video.id)) == [[10, 20], [128, 160]]
+    assert marking.true_frames(workspace, get_video(workspace, video.id)) == [[10, 20], [128, 160]]
 
 
 def test_only_marks_on_training_videos_change_the_trained_file(workspace, videos):
@@ -134,7 +135,7 @@ def test_marks_alone_are_enough_to_train(workspace, videos):
 
 def test_labels_are_suggested_from_the_dictionary_the_videos_and_the_marks(workspace, videos):
     put(workspace, videos["train0"], mark(0, 9, "Fox+Badger"))
-    labels = annotate.suggested_labels(workspace, videos["test0"])
+    labels = marking.suggested_labels(workspace, videos["test0"])
 
     assert labels[:2] == ["normal", "abnormal"]
     assert {"Fox", "Badger", "Fall", current_dictionary(workspace).prompts[0].category} < {*labels}
@@ -149,14 +150,14 @@ def test_pseudo_labels_are_computed_again_for_a_new_label_but_not_for_a_mark(
         runs.append(pseudo_labels(*arguments))
         return runs[-1]
 
-    monkeypatch.setattr(annotate, "pseudo_labels", recorded)
+    monkeypatch.setattr("lap_core.learning.pseudo_labelled_frames.pseudo_labels", recorded)
     for video in (videos["train2"], videos["train3"]):
-        ranges = annotate.pseudo_labelled_frames(workspace, video)
+        ranges = pseudo_labelled_frames(workspace, video)
         labels = runs[0].of_video(video.id, runs[0].dynamic_threshold)
         assert sum(end - start for start, end in ranges) == labels.spans.lengths @ labels.values
         put(workspace, video, mark(0, 9))
     assert len(runs) == 1
 
     edit_videos(workspace, {videos["train4"].id: {"label": "normal"}})
-    annotate.pseudo_labelled_frames(workspace, videos["train2"])
+    pseudo_labelled_frames(workspace, videos["train2"])
     assert len(runs) == 2

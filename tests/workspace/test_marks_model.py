@@ -11,8 +11,8 @@ from hypothesis.stateful import (
 )
 
 from lap_core import add
+from lap_core.library.events import LibraryEvent, State, decide
 from lap_core.semantics.events import Event
-from lap_core.workflows.events import LibraryEvent, State, decide
 from lap_core.workspace.marks import MarkChange, change_marks, undo_changes
 from lap_core.workspace.timelines import Timelines
 from lap_core.workspace.videos import get_video

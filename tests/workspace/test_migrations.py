@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from lap_core import LapError, Workspace, add, list_videos
-from lap_core.workflows.manage import remove_videos
+from lap_core.library.manage import remove_videos
 from lap_core.workspace import migrations
 from lap_core.workspace.folder import CATALOGUE
 from lap_core.workspace.tables import Table

@@ -8,7 +8,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from lap_core import LapError, Workspace, add, list_videos
-from lap_core.workflows import watch
+from lap_core.library import playback
 from lap_core.workspace.folder import CATALOGUE
 from lap_core.workspace.tables import Video
 from lap_core.workspace.workspace import FORMAT_VERSION
@@ -52,4 +52,4 @@ def test_a_workspace_can_move_with_the_footage_inside_it(workspace, tmp_path):
     moved = Workspace(shutil.copytree(workspace.root, tmp_path / "moved"))
     shutil.rmtree(workspace.root / "footage")
 
-    assert watch.still(moved, list_videos(moved)[0], 0)
+    assert playback.still(moved, list_videos(moved)[0], 0)

@@ -1,0 +1,1 @@
+"""What the web server does beside Streamlit: access control, and the routes of the viewer."""

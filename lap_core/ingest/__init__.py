@@ -1,0 +1,1 @@
+"""Finds and analyses footage, and makes any stream that a video lacks."""

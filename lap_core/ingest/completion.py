@@ -1,0 +1,46 @@
+"""Makes stored videos whole before they teach or test: no skim, and no damaged array."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from lap_core.errors import LapError
+from lap_core.ingest.analyser import Analyser, is_of_every_snippet
+from lap_core.ingest.batch import analyse_again
+from lap_core.ingest.streams import encoder_of
+from lap_core.progress import SILENT, Progress
+from lap_core.workspace import Workspace
+from lap_core.workspace.tables import Video
+from lap_core.workspace.timelines import load_index, load_stream
+
+
+def make_whole(workspace: Workspace, videos: Sequence[Video], progress: Progress = SILENT) -> None:
+    """A skim has no motion and few pictures, so whatever was learnt or measured on it would err."""
+    lacking = [v for v in videos if v.source and (v.skimmed or not _loads(workspace.root, v))]
+    if problems := run_fast_pass(workspace, lacking, progress):
+        raise LapError(f"A skimmed or damaged video must first be analysed again. {problems[0]}")
+
+
+def run_fast_pass(workspace: Workspace, videos: Sequence[Video], progress: Progress) -> list[str]:
+    """With the encoder that each had before. Returns the problems."""
+    orders: dict[Analyser, list[tuple[Video, Analyser]]] = defaultdict(list)
+    for video in videos:
+        stream = video.streams["visual"]
+        encoder = encoder_of(stream, progress=progress)
+        analyser = Analyser(workspace.root, encoder, is_of_every_snippet(stream))
+        orders[analyser].append((video, analyser))
+    return [
+        problem
+        for alike in orders.values()
+        for problem in analyse_again(workspace, alike, "Analysing in full", progress)
+    ]
+
+
+def _loads(root: Path, video: Video) -> bool:
+    try:
+        clock = load_index(root, video.content_key).clock
+        for name in ("visual", "motion"):
+            load_stream(root, video.streams[name], clock)
+    except LapError:
+        return False
+    return clock.frame_count == video.frames

@@ -1,0 +1,96 @@
+"""The two passes of a skim over one video: its keyframes, and then a few stretches in full."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lap_core.errors import LapError, UnreadableVideoError
+from lap_core.ingest.analyser import Analyser
+from lap_core.media.index import FrameIndex
+from lap_core.progress import Progress
+from lap_core.timeline import SNIPPET_FRAMES
+from lap_core.workspace.arrays import map_rows, write_rows
+from lap_core.workspace.derived import fingerprint
+from lap_core.workspace.recording import Content
+from lap_core.workspace.timelines import INDEX_FILE, THUMBNAILS_FILE, content_folder, load_index
+
+if TYPE_CHECKING:
+    from lap_core.media.footage import Footage
+
+_SKIM_FOLDER = "skim"
+_SHORTEST_S = 30  # a closer look would cover most of a shorter video
+
+
+@dataclass(frozen=True)
+class Skimmer(Analyser):
+    """Falls back on the full pass where skimming would save nothing, or miscount the frames."""
+
+    def stored(self, key: str) -> Content | None:
+        return super().stored(key) or self._partial(key, _SKIM_FOLDER, ())
+
+    def _partial(self, key: str, folder: str, seen: tuple[tuple[int, int], ...]) -> Content | None:
+        if content := self._stored_in(key, content_folder(self.root, key) / folder):
+            edges = np.concatenate([[0], *seen, [content.frames]]).reshape(-1, 2)
+            content.streams["visual"]["skimmed"] = edges[edges[:, 0] < edges[:, 1]].tolist()
+        return content
+
+    def _run(self, footage: Footage, key: str, progress: Progress) -> None:
+        from lap_core.encoders.fast_pass import skim_snippets
+
+        index = footage.survey()
+        if not index or index.clock.duration_s < _SHORTEST_S or self._contradicts_scan(index, key):
+            return super()._run(footage, key, progress)
+        snippets = skim_snippets(footage, index, self.encoder.pictures().backend.size)
+        return self._store(footage, snippets, lambda: index, key, _SKIM_FOLDER, progress)
+
+    def _contradicts_scan(self, index: FrameIndex, key: str) -> bool:
+        """An index from a full pass with another encoder is surer, and other videos rely on it."""
+        with suppress(LapError):
+            return len(load_index(self.root, key).packets) != len(index.packets)
+        return False
+
+
+@dataclass(frozen=True)
+class Refiner(Skimmer):
+    """Puts the fast pass's rows in place of a skim's, in separate ranges of whole snippets."""
+
+    ranges: tuple[tuple[int, int], ...] = ()
+
+    def stored(self, key: str) -> Content | None:
+        return self._partial(key, self._folder, self.ranges)
+
+    def builds_on(self, key: str) -> list[str]:
+        folder = content_folder(Path(), key)
+        shared = [(folder / name).as_posix() for name in (INDEX_FILE, THUMBNAILS_FILE)]
+        return [*shared, *(stream["file"] for stream in self._skim(key).streams.values())]
+
+    @property
+    def _folder(self) -> str:
+        return f"{_SKIM_FOLDER}-{fingerprint(self.ranges)}"
+
+    def _skim(self, key: str) -> Content:
+        if content := super().stored(key):
+            return content
+        raise UnreadableVideoError("A video changed after it was skimmed. Add it again.")
+
+    def _run(self, footage: Footage, key: str, progress: Progress) -> None:
+        from lap_core.encoders.fast_pass import embed_snippets, read_snippets
+
+        skimmed = self._skim(key).streams
+        files = [self.root / skimmed[name]["file"] for name in ("visual", "motion")]
+        visual, motion = (np.array(map_rows(file)) for file in files)
+        index, embedder = load_index(self.root, key), self.encoder.pictures()
+        for start, end in self.ranges:
+            frames = (frame for _, frame in islice(footage.read(index, start), end - start))
+            snippets = read_snippets(footage, embedder.backend.size, frames=frames)
+            found = embed_snippets(snippets, embedder)
+            for row, (snippet, embedding) in enumerate(found, start // SNIPPET_FRAMES):
+                visual[row], motion[row] = embedding, snippet.motion
+                progress.advance(SNIPPET_FRAMES)
+        for file, rows in zip(files, (visual, motion), strict=True):
+            with write_rows(content_folder(self.root, key) / self._folder / file.name) as writer:
+                writer.extend(rows)

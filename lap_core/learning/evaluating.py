@@ -1,0 +1,191 @@
+"""Evaluates a dataset's test split."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from lap_core.anticipation.forecast import Outlook
+from lap_core.datasets.annotation import NORMAL, TEST, categories, standing_confirmations
+from lap_core.errors import LapError
+from lap_core.evaluation.anticipation import ForecastVideo, HorizonMetrics, anticipation_metrics
+from lap_core.evaluation.diagnosis import Diagnosis, diagnose
+from lap_core.evaluation.metrics import Metrics, ScoredVideo, compute_metrics
+from lap_core.ingest.completion import make_whole
+from lap_core.ingest.streams import psi_stream_named
+from lap_core.learning.leaks import leaked_videos
+from lap_core.learning.outside_scores import ScoreFolder
+from lap_core.progress import SILENT, Progress
+from lap_core.scoring.dictionaries import Prompts, choose_dictionary
+from lap_core.scoring.factory import open_scorer
+from lap_core.scoring.scorer import Scorer
+from lap_core.timeline import HORIZONS_S, Timeline
+from lap_core.wording import counted
+from lap_core.workspace import Workspace
+from lap_core.workspace.models import find_model
+from lap_core.workspace.tables import Video
+from lap_core.workspace.timelines import Timelines
+from lap_core.workspace.videos import list_videos
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    dataset: str
+    metrics: Metrics
+    diagnosis: Diagnosis
+    unlabelled_videos: int
+    in_both_splits: list[str]  # test videos whose footage teaches, or has taught the model
+    anticipation: list[HorizonMetrics]
+    notices: list[str]  # from the model
+    scores: str | None = None
+    model: str | None = None
+    dictionary: str | None = None
+    dictionary_version: str | None = None
+    calibration: str | None = None
+
+    @property
+    def scored_by(self) -> str:
+        if self.scores:
+            return f"the scores in {self.scores}"
+        model = f"model '{self.model}', " if self.model else ""
+        dictionary = f"dictionary '{self.dictionary}' (version {self.dictionary_version})"
+        return f"{model}{dictionary}, calibration {self.calibration}"
+
+    def notes(self) -> list[str]:
+        """What a reader of the figures should know."""
+        notes = list(self.notices)
+        if untimed := self.metrics.videos_without_times:
+            notes.append(
+                f"Frame figures leave out {counted(untimed, 'abnormal video')} without event times."
+            )
+        if self.unlabelled_videos:
+            notes.append(f"Left out: {counted(self.unlabelled_videos, 'unlabelled video')}.")
+        if self.in_both_splits:
+            notes.append(
+                f"These test videos are or were in training too: {', '.join(self.in_both_splits)}."
+            )
+        return notes
+
+    def to_json(self) -> dict[str, Any]:
+        about = asdict(self)
+        return {**about.pop("metrics"), **about}
+
+
+def evaluate(
+    workspace: Workspace,
+    dataset: str,
+    *,
+    model: str | None = None,
+    scores: Path | str | None = None,
+    prompts: Prompts | None = None,
+    psi: str | None = None,
+    anticipation: bool | Literal["if possible"] = False,
+    progress: Progress = SILENT,
+) -> Evaluation:
+    """Compare the test split's truth with a model, a folder of scores, or the dictionary alone.
+
+    `psi` is `pictures` or `captions`, for a dataset that has both. `anticipation` adds the
+    figures of forecasts from past frames alone.
+    """
+    if scores and (model or prompts or psi):
+        raise LapError("Scores from a folder are evaluated as they are, with no model or prompts.")
+    videos = list_videos(workspace, dataset)
+    tested = videos_to_test(dataset, videos)
+    record = find_model(workspace, model) if model else None
+    source: Scorer | ScoreFolder
+    if scores:
+        source, about = ScoreFolder(workspace.root, Path(scores), tested), {"scores": str(scores)}
+        notices = []
+    else:
+        dictionary = choose_dictionary(workspace, prompts)
+        make_whole(workspace, tested, progress)
+        scorer = open_scorer(
+            workspace,
+            tested[0].dataset,
+            dictionary,
+            record,
+            psi_stream=psi_stream_named(psi),
+            progress=progress,
+        )
+        scorer.prepare(tested)
+        source, notices = scorer, scorer.notices(tested)
+        about = {
+            **({"model": model} if model else {}),
+            "dictionary": dictionary.name,
+            "dictionary_version": dictionary.version,
+            "calibration": scorer.calibration,
+        }
+    scored = against_truth(workspace.root, tested, source.timeline, progress)
+    if anticipation == "if possible":
+        anticipation = isinstance(source, ScoreFolder) or all(map(source.can_foresee, tested))
+    repeated = [video.name for video in leaked_videos(workspace, videos, record)]
+    unlabelled = sum(video.label is None for video in videos)
+    return Evaluation(
+        dataset,
+        compute_metrics(scored),
+        diagnose(scored, [v.id for v in tested]),
+        unlabelled,
+        repeated,
+        _anticipate(workspace.root, tested, scored, source, progress) if anticipation else [],
+        notices,
+        **about,
+    )
+
+
+def videos_to_test(dataset: str, videos: Sequence[Video]) -> list[Video]:
+    if tested := [video for video in videos if video.split == TEST]:
+        return tested
+    raise LapError(
+        f"Dataset '{dataset}' has no labelled test video. Label videos in the library, or in a "
+        "labels.csv with the columns video, label and split."
+    )
+
+
+def against_truth(
+    root: Path,
+    videos: Sequence[Video],
+    score: Callable[[Video], Timeline],
+    progress: Progress = SILENT,
+) -> list[ScoredVideo]:
+    progress.begin("Scoring the test split", len(videos))
+    scored = []
+    for video in videos:
+        truth, kinds = Timelines(root, video).truth(), categories(video.label)
+        is_abnormal = video.label != NORMAL
+        if video.reviewed or not is_abnormal:  # the analyst has had the last word
+            is_abnormal = truth is None or bool(truth.values.any())
+            confirmed = standing_confirmations(video.marks)
+            marked = (name for mark in confirmed for name in categories(mark["label"]))
+            kinds = list(dict.fromkeys([*kinds, *marked])) if is_abnormal else []
+        scored.append(ScoredVideo(score(video), is_abnormal, truth, kinds))
+        progress.advance()
+    return scored
+
+
+def _anticipate(
+    root: Path,
+    videos: Sequence[Video],
+    scored: Sequence[ScoredVideo],
+    source: Scorer | ScoreFolder,
+    progress: Progress,
+) -> list[HorizonMetrics]:
+    """A folder without forecasts is evaluated as if its scores were to stay as they are."""
+    forecasts = source.forecasts() if isinstance(source, ScoreFolder) else {}
+    progress.begin("Forecasting", len(videos))
+    forecast_videos = []
+    for video, each in zip(videos, scored, strict=True):
+        progress.advance()
+        if each.truth is None:
+            continue
+        if forecasts:
+            present, ahead = each.scores, {h: f.timeline(video) for h, f in forecasts.items()}
+        else:
+            outlook = (
+                source.outlook(video)
+                if isinstance(source, Scorer)
+                else Outlook.persisting(each.scores)
+            )
+            present, ahead = outlook.present, outlook.by_horizon()
+        clock = Timelines(root, video).clock
+        forecast_videos.append(ForecastVideo(clock, each.truth, present, ahead))
+    return [anticipation_metrics(forecast_videos, horizon_s) for horizon_s in HORIZONS_S]

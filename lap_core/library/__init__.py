@@ -1,0 +1,1 @@
+"""What an analyst does with the footage in a workspace: add, rank, judge, search and tidy it."""

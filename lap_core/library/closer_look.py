@@ -1,0 +1,39 @@
+"""Scores what was skimmed, and analyses its most suspect moments in full."""
+
+from collections.abc import Sequence
+
+from lap_core.executors import Executor
+from lap_core.ingest.analyser import Analyser
+from lap_core.ingest.batch import analyse_again
+from lap_core.ingest.skim.choices import Candidate, best_within_budget, candidates
+from lap_core.ingest.skim.passes import Refiner
+from lap_core.progress import Progress
+from lap_core.scoring.factory import open_scorer
+from lap_core.workspace import Workspace
+from lap_core.workspace.dictionaries import current_dictionary
+from lap_core.workspace.tables import Video
+
+
+def refine(
+    workspace: Workspace,
+    skimmer: Analyser,
+    videos: Sequence[Video],
+    progress: Progress,
+    executor: Executor,
+) -> list[str]:
+    """Run the fast pass around the best moments of one dataset's skims. Returns the problems."""
+    if not (skimmed := {video.id: video for video in videos if video.skimmed}):
+        return []
+    # The prompts choose, since a trained model has never seen footage without its motion.
+    scorer = open_scorer(workspace, videos[0].dataset, current_dictionary(workspace))
+    progress.begin("Choosing moments for a closer look", len(skimmed))
+    found: list[Candidate] = []
+    for video in skimmed.values():
+        found += candidates(video.id, scorer.score(video), scorer.threshold_for(video))
+        progress.advance()
+    chosen = best_within_budget(found, sum(video.duration_s for video in skimmed.values()))
+    orders = [
+        (skimmed[video_id], Refiner(skimmer.root, skimmer.encoder, ranges=ranges))
+        for video_id, ranges in chosen.items()
+    ]
+    return analyse_again(workspace, orders, "Looking closer at", progress, executor)

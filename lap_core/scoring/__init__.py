@@ -1,0 +1,1 @@
+"""Turns a video's streams into scores and events."""
