@@ -8,12 +8,12 @@ import threading
 import streamlit as st
 from starlette.middleware import Middleware
 
-from lap_core.workspace import memory
+from lap_core import memory
 
 from .navigation import run_page
 from .server.access import AccessControl
 from .server.routes import ROUTES
-from .server.settings import LIBRARY_MEMORY_BYTES, STREAMLIT_OPTIONS
+from .server.settings import STREAMLIT_OPTIONS
 
 
 def _exit_with_launcher() -> None:
@@ -25,7 +25,7 @@ def main(port: int) -> None:
     host = os.environ["LAP_HOST"]
     hosts = [host, *os.environ.get("LAP_ALLOWED_HOSTS", "").replace(",", " ").split()]
     access = Middleware(AccessControl, token=os.environ["LAP_TOKEN"], hosts=hosts, port=port)
-    memory.allow(LIBRARY_MEMORY_BYTES)
+    memory.allow()
     threading.Thread(target=_exit_with_launcher, daemon=True).start()
     app = st.App(run_page, routes=ROUTES, middleware=[access])
     gc.freeze()  # or a full collection, amid some click, goes through all that was imported

@@ -31,11 +31,14 @@ from benchmarks.timing import medians_s, run_lap, run_python, write_clip
 from lap_core import Workspace
 from lap_core.export import clips, figures, records, reports
 from lap_core.learning.models import use_model
-from lap_core.library.events import library_events, score_library
+from lap_core.library.events import EventQuery, list_events
 from lap_core.library.explanation import explain
 from lap_core.library.ranking import use_dictionary
+from lap_core.scoring.saving import stored_scores
+from lap_core.scoring.writing import write_events
 from lap_core.workspace.folder import CATALOGUE
 from lap_core.workspace.lookup import video_named
+from lap_core.workspace.records import Video
 
 _SIZES = {"small": (20, 2_000, "320x240"), "large": (380, 86_000, "1920x1080")}
 _DATASET, _QUERY, _STEPS = "large", "A dog runs loose", 20
@@ -100,6 +103,11 @@ def _measure_on(workspace: Workspace, folder: Path) -> Figures:
 def _jobs(workspace: Workspace, folder: Path) -> dict[str, _Job]:
     videos = partial(lap_core.list_videos, workspace, _DATASET)
     [footage] = lap_core.list_videos(workspace, "footage")
+
+    def scored() -> list[Video]:
+        write_events(workspace)
+        return videos()
+
     lap_core.train(workspace, _DATASET, "first", settings={"steps": _STEPS})
     lap_core.search(workspace, _QUERY)
     return {
@@ -130,11 +138,13 @@ def _jobs(workspace: Workspace, folder: Path) -> dict[str, _Job]:
         ),
         "export events": _Job(
             "export events {out}/{n}.csv --dataset {data}",
-            lambda _: records.events_csv(library_events(score_library(workspace, videos()))),
+            lambda _: records.events_csv(
+                list_events(workspace, EventQuery(video_ids=[v.id for v in scored()]))
+            ),
         ),
         "export scores": _Job(
             "export scores {out}/{n}.csv --dataset {data}",
-            lambda _: list(records.scores_csv(workspace, score_library(workspace, videos()))),
+            lambda _: list(records.scores_csv(workspace, stored_scores(workspace, scored()))),
         ),
         "export labels": _Job(
             "export labels {out}/{n}.csv --dataset {data}",

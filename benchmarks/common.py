@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import lap_core
 from lap_core import Workspace
-from lap_core.evaluation.metrics import Metrics, ScoredVideo, compute_metrics
+from lap_core.evaluation.metrics import Metrics, VideoWithTruth, compute_metrics
 from lap_core.workspace.videos import list_datasets
 
 Figures = dict[str, float]
@@ -51,7 +51,7 @@ def workspace_with(*datasets: str) -> Workspace:
     return workspace
 
 
-def on_both_parts(title: str, scored: Sequence[ScoredVideo], names: Sequence[str]) -> Figures:
+def on_both_parts(title: str, scored: Sequence[VideoWithTruth], names: Sequence[str]) -> Figures:
     """The whole test split, and the half that no design was compared on. Videos sort by name."""
     parts = {"whole test split": scored, "untouched half": scored[1::2]}
     metrics = {part: compute_metrics(videos, resamples=0) for part, videos in parts.items()}

@@ -6,32 +6,33 @@ is abnormal and what is not. `auc_abn` is measured on the other half, with the s
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
-from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 
 import lap_core
-from benchmarks.common import SEEDS, Figures, figure, workspace_with
-from lap_core.datasets.annotation import ABNORMAL, NORMAL, TEST, TRAIN, Mark
-from lap_core.detection.recipe import BUILT_IN
-from lap_core.evaluation.metrics import compute_metrics
-from lap_core.learning.evaluating import against_truth
-from lap_core.learning.weak import fit_detector
-from lap_core.library.events import LibraryEvent, library_events, most_instructive_first
-from lap_core.scoring.many import ScoredVideo
-from lap_core.scoring.scorer import Scorer
+from benchmarks.common import SEEDS, Figures, figure, scratch_workspace, workspace_with
+from lap_core.datasets.annotation import ABNORMAL, NORMAL, TEST, TRAIN
+from lap_core.learning.models import use_model
+from lap_core.library.events import EventQuery, LibraryEvent, count_events, list_events
+from lap_core.library.ranking import bring_up_to_date
 from lap_core.workspace import Workspace
-from lap_core.workspace.tables import Video
+from lap_core.workspace.edits import edit_videos
+from lap_core.workspace.marks import MarkChange, Verdict, give_verdicts, undo_changes
 from lap_core.workspace.timelines import Timelines
 
+_DATASET = "ucf-crime"
 _PROPOSED, _REVIEWED = 200, 100
 
 
 def measure() -> Figures:
-    workspace = workspace_with("ucf-crime")
-    runs = [_one_split(workspace, seed) for seed in range(SEEDS)]
+    folder, runs = workspace_with(_DATASET).root / "unpacked" / _DATASET, []
+    for seed in range(SEEDS):
+        with scratch_workspace() as workspace:
+            lap_core.add(workspace, folder, _DATASET)
+            runs.append(_one_split(workspace, seed))
     figures = {f"auc_abn, {name}": fmean(run[name] for run in runs) for name in runs[0]}
     for name in list(runs[0])[1:]:
         gains = [run[name] - run["without marks"] for run in runs]
@@ -40,47 +41,46 @@ def measure() -> Figures:
 
 
 def _one_split(workspace: Workspace, seed: int) -> Figures:
-    """The records are changed in memory only."""
-    root, rng = workspace.root, np.random.default_rng(seed)
-    videos, dictionary = (
-        lap_core.list_videos(workspace, "ucf-crime"),
-        lap_core.load_dictionary("default"),
-    )
-    tested = [video for video in videos if video.split == TEST]
+    rng = np.random.default_rng(seed)
+    tested = [video.id for video in lap_core.list_videos(workspace) if video.split == TEST]
     moved = [tested[n] for n in rng.permutation(len(tested))[: len(tested) // 2]]
-    for video in moved:
-        video.split = TRAIN
-    training, held_out = ([v for v in videos if v.split == split] for split in (TRAIN, TEST))
+    edit_videos(workspace, {video_id: {"split": TRAIN} for video_id in moved})
 
-    def train() -> tuple[Scorer, float]:
-        model = fit_detector(root, "ucf-crime", training, BUILT_IN["default"], dictionary, seed)
-        scorer = Scorer(root, dictionary, model)
-        scorer.prepare(held_out)
-        metrics = compute_metrics(against_truth(root, held_out, scorer.timeline), resamples=0)
-        return scorer, figure(metrics, "auc_abn")
+    def train(name: str) -> float:
+        lap_core.train(workspace, _DATASET, name, seed=seed)
+        return figure(lap_core.evaluate(workspace, _DATASET, model=name).metrics, "auc_abn")
 
-    first, auc = train()
-    scored = [ScoredVideo(video, first.score(video), first.threshold) for video in moved]
-    proposals = [library_events(scored, threshold) for threshold in np.geomspace(0.9, 0.01, 40)]
-    events = next((each for each in proposals if len(each) >= _PROPOSED), max(proposals, key=len))
+    results = {"without marks": train("first")}
+    use_model(workspace, _DATASET, "first")
+    counts = {}
+    for threshold in np.geomspace(0.9, 0.01, 40).tolist():
+        bring_up_to_date(workspace, threshold=threshold)
+        counts[threshold] = count_events(
+            workspace, EventQuery(video_ids=moved, threshold=threshold)
+        )
+        if counts[threshold] >= _PROPOSED:
+            break
+    bring_up_to_date(workspace, threshold=(threshold := max(counts, key=counts.__getitem__)))
+    query = EventQuery(video_ids=moved, threshold=threshold)
+    events = list_events(workspace, query)
     orders = {
-        "learn most": most_instructive_first(events),
+        "learn most": list_events(workspace, replace(query, order="learning")),
         "random": [events[n] for n in rng.permutation(len(events))],
     }
-    results = {"without marks": auc}
     for name, order in orders.items():
-        _review(root, moved, order[:_REVIEWED])
-        results[name] = train()[1]
+        marked = _review(workspace, order[:_REVIEWED])
+        results[name] = train(name)
+        undo_changes(workspace, marked)
     return results
 
 
-def _review(root: Path, videos: Sequence[Video], events: Sequence[LibraryEvent]) -> None:
-    for video in videos:
-        video.marks = []
+def _review(workspace: Workspace, events: Sequence[LibraryEvent]) -> list[MarkChange]:
+    verdicts = []
     for each in events:
-        truth, event = Timelines(root, each.video).truth(), each.event
+        truth, event = Timelines(workspace.root, each.video).truth(), each.event
         assert truth
         edges = np.unique(truth.spans.frames.clip(event.start_frame, event.end_frame)).tolist()
         for start, end in pairwise(edges):
             label = ABNORMAL if truth.values[truth.spans.index_of(start)] else NORMAL
-            each.video.marks.append(Mark(start_frame=start, end_frame=end, label=label, note=""))
+            verdicts.append(Verdict(each.video.id, start, end, label))
+    return give_verdicts(workspace, verdicts)

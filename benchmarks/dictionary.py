@@ -7,7 +7,9 @@ Designs were compared on all of `ucf-20`, and on every second test video of the 
 import lap_core
 from benchmarks.common import Figures, figure, on_both_parts, workspace_with
 from lap_core.learning.evaluating import against_truth, videos_to_test
-from lap_core.scoring.scorer import Scorer
+from lap_core.scoring.factory import scorer_of
+from lap_core.scoring.live_prompts import LivePrompts
+from lap_core.scoring.runs import timelines_of
 
 _METRICS = {
     "fights": ["video_auc"],
@@ -22,8 +24,7 @@ def measure() -> Figures:
     figures = {f"ucf-20: {name}": figure(metrics, name) for name in ("auc", "auc_per_video", "far")}
     for dataset, names in _METRICS.items():
         videos = videos_to_test(dataset, lap_core.list_videos(workspace, dataset))
-        scorer = Scorer(workspace.root, lap_core.load_dictionary("default"))
-        scorer.prepare(videos)
-        scored = against_truth(workspace.root, videos, scorer.timeline)
+        scorer = scorer_of(LivePrompts(workspace.root, lap_core.load_dictionary("default")), None)
+        scored = against_truth(workspace.root, videos, timelines_of(scorer, videos))
         figures |= on_both_parts(dataset, scored, names)
     return figures

@@ -19,7 +19,7 @@ import lap_core
 from benchmarks.common import Figures, workspace_with
 from benchmarks.timing import medians_s, run_lap
 from lap_core.evaluation.diagnosis import diagnose
-from lap_core.evaluation.metrics import ScoredVideo, compute_metrics
+from lap_core.evaluation.metrics import VideoWithTruth, compute_metrics
 from lap_core.learning.evaluating import against_truth
 from lap_core.learning.outside_scores import ScoreFolder
 from lap_core.timeline import Array
@@ -33,7 +33,7 @@ _DATASET = "xd-violence-test"
 class _Frames:
     labels: Array
     scores: Array
-    video: ScoredVideo
+    video: VideoWithTruth
 
 
 def measure() -> Figures:
@@ -41,7 +41,7 @@ def measure() -> Figures:
     folder = workspace.root / "unpacked" / _DATASET / "scores"
     videos = lap_core.list_videos(workspace, _DATASET)
     source = ScoreFolder(workspace.root, folder, videos)
-    scored = against_truth(workspace.root, videos, source.timeline)
+    scored = against_truth(workspace.root, videos, list(map(source.timeline, videos)))
     frames = list(map(_expanded, scored))
     pooled = _pooled(frames)
     ours = compute_metrics(scored, resamples=0)
@@ -75,7 +75,7 @@ def measure() -> Figures:
     }
 
 
-def _expanded(video: ScoredVideo) -> _Frames:
+def _expanded(video: VideoWithTruth) -> _Frames:
     assert video.truth
     labels, scores = (
         each.values.repeat(each.spans.lengths) for each in (video.truth, video.scores)

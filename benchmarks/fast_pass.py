@@ -30,7 +30,7 @@ def measure() -> Figures:
         _, again_s = timed(lambda: lap_core.add(workspace, [FOOTAGE / "ucf-20"], "ucf-20"))
         sources = [Path(str(video.source)) for video in report.videos]
         plain, plain_s = timed(lambda: [_plain(source, model, processor) for source in sources])
-        files = [workspace.root / video.streams["visual"]["file"] for video in report.videos]
+        files = [workspace.root / video.streams["visual"].file for video in report.videos]
         cosines = (unit(np.concatenate([np.load(f) for f in files])) * np.concatenate(plain)).sum(1)
         ours = lap_core.evaluate(workspace, "ucf-20").metrics
         for file, embeddings in zip(files, plain, strict=True):

@@ -49,7 +49,7 @@ def fast_pass(device: str, footage: Path) -> Figures:
         embedder.submit([blank] * embedder.backend.batch_size).result()
         add = partial(lap_core.add, workspace, [footage], "footage", compute=compute)
         report, ours_s = timed(add)
-        files = [workspace.root / video.streams["visual"]["file"] for video in report.videos]
+        files = [workspace.root / video.streams["visual"].file for video in report.videos]
         ours = unit(np.concatenate([np.load(file) for file in files]))
     model = AutoModel.from_pretrained(folder).eval().to(device)
 

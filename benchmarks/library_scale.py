@@ -9,7 +9,7 @@ size, so sizes are timed one after another. Sentences are embedded beforehand.
 - `app` is the calls that the pages make, in a process that keeps 2 GB as the server does and has
   scored the library once. The largest library does not fit in that, and the others do. An edit is
   saved and ranks every video anew. The Library page is drawn after a video was edited, and the
-  Events page scores everything and lists its events.
+  Events page's queries are for its first page.
 - `1,000 prompts` is an edit of that many against an edit of 30, on the smallest library.
   The further prompts have random embeddings.
 
@@ -29,25 +29,27 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import numpy as np
-from sqlalchemy import insert, select
+from sqlalchemy import select
 
 import lap_core
 from benchmarks.common import Figures, scratch_workspace, timed
 from benchmarks.large_library import WIDTH, fill
 from benchmarks.timing import medians_s, run_lap, run_python
-from lap_core import Dictionary, Prompt, Workspace
+from lap_core import Dictionary, Prompt, Workspace, memory
 from lap_core.encoders.image_text import open_encoder
 from lap_core.encoders.vectors import cached_embeddings
 from lap_core.files import cache_dir
-from lap_core.library.events import false_alarms_per_hour, library_events, score_library
+from lap_core.library.events import EventQuery, count_events, false_alarms_per_hour, list_events
 from lap_core.library.ranking import library_snapshot, ranked_library
 from lap_core.progress import SILENT
-from lap_core.scoring.matching import picture_scorer
-from lap_core.semantics.scoring import PictureScorer
-from lap_core.workspace import memory
+from lap_core.scoring.matching import picture_matcher
+from lap_core.scoring.writing import write_events
+from lap_core.semantics.matchers import PictureMatcher
 from lap_core.workspace.dictionaries import save_dictionary
-from lap_core.workspace.tables import Video
-from lap_core.workspace.videos import edit_videos
+from lap_core.workspace.edits import edit_videos
+from lap_core.workspace.events import State
+from lap_core.workspace.summaries import outdate
+from lap_core.workspace.tables import VideoRow
 
 COSTS = {
     "app: search, 860,000 to 86,000": "Search in ten times the library",
@@ -92,11 +94,11 @@ def _prepare(workspace: Workspace) -> Figures:
 def _embed_sentences(cache: Path) -> None:
     """Into a cache of its own, so that random embeddings never reach the user's."""
     encoder, default = open_encoder(), lap_core.load_dictionary("default")
-    picture_scorer(encoder, replace(default, prompts=(*default.prompts, Prompt(_QUERY))))
+    picture_matcher(encoder, replace(default, prompts=(*default.prompts, Prompt(_QUERY))))
     file = Path("sentences", f"{encoder.checkpoint.revision}.sqlite")
     (cache / file).parent.mkdir(parents=True)
     shutil.copyfile(cache_dir() / file, cache / file)
-    texts = [each.format(p.text) for each in PictureScorer.wordings for p in _MORE_PROMPTS]
+    texts = [each.format(p.text) for each in PictureMatcher.wordings for p in _MORE_PROMPTS]
     rng = np.random.default_rng(0)
     cached_embeddings(
         cache / file, texts, lambda: lambda batch: rng.standard_normal((len(batch), WIDTH)), SILENT
@@ -106,14 +108,15 @@ def _embed_sentences(cache: Path) -> None:
 def _grow(workspace: Workspace, copies: int) -> None:
     """Real copies, since linked files would share their pages in memory."""
     with workspace.write() as session:
-        rows = session.execute(select(Video.__table__).order_by(Video.id)).mappings().all()
+        rows = session.execute(select(VideoRow.__table__).order_by(VideoRow.id)).mappings().all()
         for number in range(len(rows), copies * _VIDEOS):
             row, name = rows[number % _VIDEOS], f"video-{number}"
-            visual = row["streams"]["visual"] | {"file": f"features/{name}.npy"}
-            original = row["streams"]["visual"]["file"]
-            shutil.copyfile(workspace.root / original, workspace.root / visual["file"])
+            original = row["streams"]["visual"]
+            visual = replace(original, file=f"features/{name}.npy")
+            shutil.copyfile(workspace.root / original.file, workspace.root / visual.file)
             own = {"id": None, "path": name, "name": name, "stem": name, "content_key": name}
-            session.execute(insert(Video), {**row, **own, "streams": {"visual": visual}})
+            session.add(copy := VideoRow(**{**row, **own, "streams": {"visual": visual}}))
+            outdate(session, copy)
     os.sync()  # or writing them out would slow what is timed
 
 
@@ -139,8 +142,9 @@ def _commands(workspace: Workspace) -> Figures:
 
 
 def _app(workspace: Workspace) -> Figures:
-    memory.allow(2_000_000_000)
-    first = score_library(workspace, library_snapshot(workspace).videos)[0].video
+    memory.allow()
+    write_events(workspace)
+    first = library_snapshot(workspace).videos[0]
     scenes = count()
 
     def library_page() -> object:
@@ -148,8 +152,9 @@ def _app(workspace: Workspace) -> Figures:
         return sorted(ranked_library(workspace), key=lambda summary: summary.video.name)
 
     def events_page() -> object:
-        scored = score_library(workspace, library_snapshot(workspace).videos)
-        return library_events(scored), false_alarms_per_hour(scored, None)
+        query = EventQuery(state=State.OPEN)
+        listed = list_events(workspace, query, limit=21)
+        return listed, count_events(workspace, query), false_alarms_per_hour(workspace)
 
     calls = {
         "app: edit": _editor(workspace, 30),
@@ -163,8 +168,8 @@ def _app(workspace: Workspace) -> Figures:
 
 
 def _prompts(workspace: Workspace) -> Figures:
-    memory.allow(2_000_000_000)
-    ranked_library(workspace)
+    memory.allow()
+    write_events(workspace)
     s = medians_s({"few": _editor(workspace, 30), "many": _editor(workspace, 1_000)}, _ROUNDS)
     return {"1,000 prompts: edit_s": s["many"], "1,000 prompts to 30": s["many"] / s["few"]}
 
@@ -174,6 +179,7 @@ def _editor(workspace: Workspace, prompts: int) -> Callable[[], object]:
 
     def edit() -> object:
         save_dictionary(workspace, _edited(prompts, next(versions)))
+        write_events(workspace)
         return ranked_library(workspace)
 
     return edit

@@ -18,10 +18,11 @@ import lap_core
 from benchmarks.common import Figures, scratch_workspace
 from benchmarks.large_library import SNIPPETS, WIDTH, fill
 from benchmarks.timing import medians_s
+from lap_core import memory
 from lap_core.library.ranking import ranked_library
 from lap_core.library.search import search
+from lap_core.scoring.writing import write_events
 from lap_core.semantics.dictionary import normal_reference
-from lap_core.workspace import memory
 from lap_core.workspace.dictionaries import save_dictionary
 
 COSTS = {
@@ -33,10 +34,11 @@ _SENTENCES = ["A dog runs loose", "A ladder falls over", "Water floods the floor
 
 
 def measure() -> Figures:
-    memory.allow(2_000_000_000)
+    memory.allow()
     default = lap_core.load_dictionary("default")
     with scratch_workspace() as workspace, TemporaryDirectory() as folder:
         fill(workspace, Path(folder))
+        write_events(workspace)
         videos = [summary.video for summary in ranked_library(workspace)]
         for text in _SENTENCES:
             search(workspace, text, videos[:1])
@@ -46,6 +48,7 @@ def measure() -> Figures:
         def edit() -> object:
             prompts = (*default.prompts, lap_core.Prompt(next(edits)))
             save_dictionary(workspace, replace(default, prompts=prompts))
+            write_events(workspace)
             return ranked_library(workspace)
 
         def product(sentences: int) -> object:

@@ -16,6 +16,7 @@ from lap_core import Workspace
 from lap_core.evaluation.anticipation import HorizonMetrics
 from lap_core.learning.evaluating import Evaluation, against_truth, videos_to_test
 from lap_core.scoring.factory import open_scorer
+from lap_core.scoring.runs import timelines_of
 from lap_core.workspace.models import find_model
 
 _SEED = 1
@@ -44,7 +45,8 @@ def on_ped1(workspace: Workspace, model: str) -> Figures:
     result = lap_core.evaluate(workspace, "ped1", model=model, anticipation=True)
     dictionary, record = lap_core.load_dictionary("default"), find_model(workspace, model)
     scorer = open_scorer(workspace, videos[0].dataset, dictionary, record)
-    figures = on_both_parts("ped1", against_truth(workspace.root, videos, scorer.timeline), ["auc"])
+    scored = against_truth(workspace.root, videos, timelines_of(scorer, videos))
+    figures = on_both_parts("ped1", scored, ["auc"])
     for horizon in result.anticipation:
         figures |= _named("ped1", horizon, "auc", "persistence_auc")
     return figures | _named("ped1", result.anticipation[1], "onset_auc", "persistence_onset_auc")

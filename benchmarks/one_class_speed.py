@@ -14,8 +14,9 @@ from benchmarks.forward_backward import SMALL
 from lap_core import Workspace
 from lap_core.learning.evaluating import videos_to_test
 from lap_core.scoring.factory import open_scorer
+from lap_core.scoring.runs import timelines_of
 from lap_core.workspace.models import find_model
-from lap_core.workspace.tables import Video
+from lap_core.workspace.records import Video
 
 SPEED_UPS = {
     "from footage: speed-up over forward-backward": "One-class scoring, against forward-backward"
@@ -45,5 +46,4 @@ def _score_s(workspace: Workspace, model: str, videos: Sequence[Video]) -> float
         findings.unlink()
     dictionary, record = lap_core.load_dictionary("default"), find_model(workspace, model)
     scorer = open_scorer(workspace, videos[0].dataset, dictionary, record)
-    _, preparing_s = timed(lambda: scorer.prepare(videos))
-    return preparing_s + timed(lambda: list(map(scorer.score, videos)))[1]
+    return timed(lambda: timelines_of(scorer, videos))[1]

@@ -20,9 +20,9 @@ from lap_core.encoders.fast_pass import embed_snippets, read_snippets
 from lap_core.encoders.image_text import open_encoder
 from lap_core.media.footage import Footage
 from lap_core.media.pictures import Frame, Geometry
-from lap_core.scoring.matching import picture_scorer
-from lap_core.semantics.rarity import rarity
-from lap_core.semantics.scoring import SHIPPED_THRESHOLD
+from lap_core.scoring.matching import picture_matcher
+from lap_core.semantics.prompt_score import SHIPPED_THRESHOLD, prompt_rows, prompt_stages
+from lap_core.streaming import CameraState, Rows
 from lap_core.timeline import SNIPPET_FRAMES, Array, Spans, Timeline
 
 _SIZE, _SECONDS = (1280, 720), 3
@@ -30,7 +30,8 @@ _LENGTHS_S = {"a minute": 60, "an hour": 3600}
 
 
 def measure() -> Figures:
-    scorer = picture_scorer(open_encoder(), lap_core.load_dictionary("default"))
+    matcher = picture_matcher(open_encoder(), lap_core.load_dictionary("default"))
+    start = CameraState(prompt_stages(type(matcher)))
     figures = {}
     for kind, insets in _insets().items():
         streams = list(map(_streams, insets))
@@ -39,7 +40,11 @@ def measure() -> Figures:
             peaks = []
             for each in streams:
                 visual, motion = (_stretched(rows, length_s) for rows in each)
-                peaks.append(scorer.score(visual, motion, None, rarity(visual.values)).peak().score)
+                scored, _ = start.step(
+                    Rows.over(*prompt_rows(matcher, visual, motion)), is_last=True
+                )
+                assert scored
+                peaks.append(scored["score"].max())
             events = np.array(peaks) > SHIPPED_THRESHOLD
             figures[f"{kind}, in {title}: events"] = float(events.mean())
             figures[f"{kind}, in {title}: median peak"] = float(np.median(peaks))

@@ -12,7 +12,9 @@ from lap_core.detection.recipe import BUILT_IN
 from lap_core.learning.evaluating import against_truth
 from lap_core.learning.experiments.runs import Subject
 from lap_core.learning.weak import fit_detector
-from lap_core.scoring.scorer import Scorer
+from lap_core.scoring.factory import scorer_of
+from lap_core.scoring.live_prompts import LivePrompts
+from lap_core.scoring.runs import timelines_of
 
 _RUNS = [
     ("ucf-crime", "default", ["auc", "auc_abn"]),
@@ -35,9 +37,8 @@ def measure() -> Figures:
             model = fit_detector(
                 root, dataset, subject.training, BUILT_IN[recipe], dictionary, seed
             )
-            scorer = Scorer(root, dictionary, model)
-            scorer.prepare(subject.test)
-            scored = against_truth(root, subject.test, scorer.timeline)
+            scorer = scorer_of(LivePrompts(root, dictionary), model)
+            scored = against_truth(root, subject.test, timelines_of(scorer, subject.test))
             runs.append(on_both_parts(f"{dataset}, {recipe}", scored, names))
         figures |= {key: fmean(run[key] for run in runs) for key in runs[0]}
         headline = next(iter(runs[0]))

@@ -27,3 +27,7 @@ class NotWritableError(LapError):
 
 class RemovedError(LapError):
     """The dataset that the work is for was removed meanwhile."""
+
+
+class NotReadyError(LapError):
+    """Something that only a job may compute is missing."""

@@ -1,6 +1,6 @@
 """The central type: values over consecutive spans of a video."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -102,6 +102,14 @@ class Timeline:
         first_frames = spans.frames[:-1, None]
         inside: Array = (starts <= first_frames) & (first_frames < ends)
         return cls(spans, np.asarray(inside.any(axis=1)))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Timeline]) -> Timeline:
+        """The timelines of consecutive videos, as that of one video."""
+        frames = np.concatenate([[0], *(each.spans.lengths for each in parts)])
+        seconds = np.concatenate([[0], *(np.diff(each.spans.seconds) for each in parts)])
+        values = np.concatenate([each.values for each in parts])
+        return cls(Spans(frames.cumsum(), seconds.cumsum()), values)
 
     def __len__(self) -> int:
         return len(self.spans)

@@ -5,7 +5,11 @@ import json
 import numpy as np
 
 from lap_core import list_videos, load_dictionary
+from lap_core.library.ranking import ranked_library
 from lap_core.scoring.factory import open_scorer
+from lap_core.scoring.runs import scores_of
+from lap_core.scoring.saving import stored_scores
+from lap_core.scoring.writing import write_events
 from lap_core.workspace.models import find_model
 from tests.footage import clip
 
@@ -71,5 +75,15 @@ def model_scores(workspace, dataset, model, dictionary=None):
     videos = [video for video in list_videos(workspace, dataset) if video.split == "test"]
     dictionary = dictionary or load_dictionary("default")
     scorer = open_scorer(workspace, videos[0].dataset, dictionary, find_model(workspace, model))
-    scorer.prepare(videos)
-    return {video.name: scorer.timeline(video).values for video in videos}
+    return {each.video.name: each.scores.timeline.values for each in scores_of(scorer, videos)}
+
+
+def scored_library(workspace):
+    """Every video's stored scores, after the worker's scoring."""
+    write_events(workspace)
+    return stored_scores(workspace, list_videos(workspace))
+
+
+def ranked(workspace):
+    write_events(workspace)
+    return ranked_library(workspace)

@@ -8,9 +8,10 @@ from lap_core.datasets.annotation import TEST, Mark
 from lap_core.errors import ConflictError, LapError
 from lap_core.library.marking import true_frames
 from lap_core.workspace import Workspace
+from lap_core.workspace.edits import edit_videos
 from lap_core.workspace.marks import MarkChange, change_marks, checked_mark
-from lap_core.workspace.tables import Json, Video
-from lap_core.workspace.videos import edit_videos, get_video
+from lap_core.workspace.records import Json, Video
+from lap_core.workspace.videos import get_video
 
 
 class _SentMark(BaseModel):

@@ -7,18 +7,18 @@ import numpy as np
 
 from lap_core.datasets.annotation import ABNORMAL, anomaly_label, categories
 from lap_core.encoders.vectors import as_float
-from lap_core.errors import LapError
+from lap_core.errors import LapError, NotReadyError
 from lap_core.learning.pseudo_labelled_frames import gets_pseudo_labels
 from lap_core.library import playback
-from lap_core.library.explanation import explain, forecast_of, kept_scorer, scores_by
+from lap_core.library.explanation import explain, forecast_of, scores_by
 from lap_core.library.marking import suggested_labels
 from lap_core.media.playback import frames_per_fragment
 from lap_core.semantics.events import Event
 from lap_core.timeline import HORIZONS_S, Array, Spans
 from lap_core.workspace import Workspace
 from lap_core.workspace.models import list_models
+from lap_core.workspace.records import Json, Video
 from lap_core.workspace.sources import source_of
-from lap_core.workspace.tables import Json, Video
 
 _MAX_PSI_CELLS = 16_000_000
 _SAME_TIME_S = 1e-6
@@ -26,7 +26,7 @@ _NO_MODEL = "Dictionary alone"
 
 
 def review_payload(workspace: Workspace, video: Video, psi_stream: str | None) -> bytes:
-    found = explain(workspace, video, psi_stream, kept_scorer(workspace, video.dataset))
+    found = explain(workspace, video, psi_stream)
     scores = found.scores.timeline
     layers = [each for each in (scores, found.psi, found.motion, found.captions) if each]
     # One set of spans serves every row: it is cut wherever any of them changes.
@@ -59,7 +59,7 @@ def review_payload(workspace: Workspace, video: Video, psi_stream: str | None) -
         "edges": spans.frames.astype(np.int32),
         "scores": scores.values[steps].astype(np.float32),
     }
-    if regions := found.scorer.regions(video):
+    if regions := found.regions:
         about["reasons"] = [prompt.text for prompt in found.scores.prompts]
         arrays["reasonNumbers"] = found.scores.best_prompt[steps].astype(np.uint8)
         arrays["boxes"] = _as_bytes(np.nan_to_num(regions.values).clip(0, 1))[steps]
@@ -69,7 +69,7 @@ def review_payload(workspace: Workspace, video: Video, psi_stream: str | None) -
         psi = np.ascontiguousarray(_as_bytes(as_float(found.psi.values)).T)
         highest = psi.max(axis=1).astype(int)
         rows = np.argsort(-highest, kind="stable")[: max(30, _MAX_PSI_CELLS // len(spans))]
-        about["prompts"] = [asdict(found.scorer.dictionary.prompts[row]) for row in rows]
+        about["prompts"] = [asdict(found.scorer.prompts.dictionary.prompts[row]) for row in rows]
         arrays["psi"] = psi[rows].take(found.psi.spans.index_of(edges[:-1]), axis=1)
     if found.captions:
         about["captions"] = found.captions.values.tolist()
@@ -80,9 +80,10 @@ def review_payload(workspace: Workspace, video: Video, psi_stream: str | None) -
 def rival_payload(workspace: Workspace, video: Video, model_id: int | None) -> bytes:
     """A second score curve, or the reason why this model cannot score this video."""
     try:
-        scores, threshold = scores_by(workspace, video, model_id)
+        scored = scores_by(workspace, video, model_id)
     except LapError as error:
-        return _pack({"problem": str(error)}, {})
+        return _pack({"problem": str(error), "needsJob": isinstance(error, NotReadyError)}, {})
+    scores, threshold = scored.scores.timeline, scored.threshold
     edges, values = scores.spans.frames.astype(np.int32), scores.values.astype(np.float32)
     return _pack({"threshold": threshold}, {"edges": edges, "scores": values})
 

@@ -11,10 +11,13 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from lap_core.errors import LapError
+from lap_core.jobs.kinds import examining_order
+from lap_core.jobs.queue import State, dismiss, visible_jobs
 from lap_core.learning.pseudo_labelled_frames import pseudo_labelled_frames
 from lap_core.library import playback
+from lap_core.workspace.models import find_model
+from lap_core.workspace.records import Video
 from lap_core.workspace.sources import source_of
-from lap_core.workspace.tables import Video
 from lap_core.workspace.videos import get_video
 
 from ..common import workspace
@@ -40,6 +43,17 @@ def _review(video: Video, psi_stream: str) -> Response:
 
 def _rival(video: Video, model_id: int | None = None) -> Response:
     return _arrays(rival_payload(workspace(), video, model_id))
+
+
+def _examine(video: Video, model_id: int, body: bytes) -> Response:
+    """Queue the job that a rival's scores wait for, or say why the last such job failed."""
+    order = examining_order(video, find_model(workspace(), model_id))
+    earlier = [job for job in visible_jobs(workspace()) if job.arguments == order.arguments]
+    if earlier and earlier[-1].state == State.FAILED:
+        dismiss(workspace(), earlier[-1].id)
+        raise LapError(earlier[-1].outcome)
+    order.place(workspace())
+    return Response(status_code=202)
 
 
 def _forecast(video: Video) -> Response:
@@ -98,7 +112,7 @@ def _route(path: str, respond: Callable[..., Response], method: str = "GET") -> 
     def answer(video_id: int, **arguments: object) -> Response:
         try:
             return respond(get_video(workspace(), video_id), **arguments)
-        except LapError as error:
+        except (LapError, OSError) as error:
             return PlainTextResponse(str(error), 404)
 
     async def endpoint(request: Request) -> Response:
@@ -119,6 +133,7 @@ ROUTES = [
     _route("review/{psi_stream}", _review),
     _route("rival", _rival),
     _route("rival/{model_id:int}", _rival),
+    _route("rival/{model_id:int}", _examine, "POST"),
     _route("forecast", _forecast),
     _route("pseudo-labels", _pseudo_labels),
     _route("marks", _marks),

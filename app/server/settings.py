@@ -1,7 +1,6 @@
 """Streamlit's options. They are code, because an installed app's config.toml is not read."""
 
 MAX_UPLOAD_MB = 2_000
-LIBRARY_MEMORY_BYTES = 2_000_000_000  # about 190 hours of footage; the rest is read from disk
 
 _LIGHT = {
     "primaryColor": "#0e7c86",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from lap_core.jobs.kinds import ADDING
-from lap_core.workspace.tables import Dataset
+from lap_core.workspace.records import Dataset
 from lap_core.workspace.videos import list_datasets
 
 from ..common import choose_by_id, library_button, workspace

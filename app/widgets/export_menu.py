@@ -9,11 +9,12 @@ import streamlit as st
 from pathvalidate import sanitize_filename
 
 from lap_core.export import clips, records
-from lap_core.library.events import LibraryEvent, library_events, score_library
+from lap_core.library.events import EventQuery, count_events, list_events
 from lap_core.library.explanation import Explanation, explain
 from lap_core.library.ranking import ranked_library
+from lap_core.scoring.saving import stored_scores
 from lap_core.wording import clock_time, counted
-from lap_core.workspace.tables import Json, Video
+from lap_core.workspace.records import Json, Video
 from lap_core.workspace.videos import get_video
 
 from ..common import errors_shown, workspace
@@ -42,9 +43,9 @@ def for_library(videos: Sequence[Video]) -> None:
     with menu, errors_shown():
         st.caption(f"For the {counted(len(videos), 'listed video')}")
         ids = {video.id for video in videos}
-        if missing := sum(s.video.id in ids for s in ranked_library(workspace()) if s.unscored):
+        if missing := sum(s.video.id in ids for s in ranked_library(workspace()) if not s.peak):
             st.caption(f"Events and scores leave out {counted(missing, 'video')} without a score.")
-        _events(lambda: library_events(score_library(workspace(), videos)), "events")
+        _events(EventQuery(video_ids=ids), "events")
         if sum(video.frames for video in videos) > _MAX_SCORED_FRAMES:
             st.caption("For the scores of this many frames, use `lap export scores`.")
         else:
@@ -60,11 +61,11 @@ def for_library(videos: Sequence[Video]) -> None:
 
 
 @_by_itself
-def for_events(events: Sequence[LibraryEvent]) -> None:
+def for_events(query: EventQuery) -> None:
     if (menu := _menu("events")).open:
         with menu:
-            st.caption(f"The {counted(len(events), 'listed event')}")
-            _events(lambda: events, "events")
+            st.caption(f"The {counted(count_events(workspace(), query), 'listed event')}")
+            _events(query, "events")
 
 
 @_by_itself
@@ -83,9 +84,7 @@ def for_video(video: Video) -> None:
             f"{video.name}.html",
             lambda: reports.video_report(workspace(), latest()),
         )
-        _events(
-            lambda: library_events(score_library(workspace(), [latest()])), f"{video.name}-events"
-        )
+        _events(EventQuery(video_ids=[video.id]), f"{video.name}-events")
         _scores([video], f"{video.name}-scores")
         for name, title in [("score", "Score curve"), ("psi", "Prompt match Ψ")][
             : 1 + bool(found.psi)
@@ -122,14 +121,15 @@ def _menu(name: str) -> Any:
     return st.popover("Export", icon=":material/download:", key=f"export-{name}", on_change="rerun")
 
 
-def _events(find: Callable[[], Sequence[LibraryEvent]], stem: str) -> None:
+def _events(query: EventQuery, stem: str) -> None:
+    find = partial(list_events, workspace(), query)
     _download("Events (CSV)", f"{stem}.csv", lambda: records.events_csv(find()))
     _download("Events (JSON)", f"{stem}.json", lambda: records.events_json(find()))
 
 
 def _scores(videos: Sequence[Video], stem: str) -> None:
     def content(write: Callable[..., Iterator[str]]) -> str:
-        return "".join(write(workspace(), score_library(workspace(), videos)))
+        return "".join(write(workspace(), stored_scores(workspace(), videos)))
 
     _download("Frame scores (CSV)", f"{stem}.csv", partial(content, records.scores_csv))
     _download("Frame scores (JSON)", f"{stem}.json", partial(content, records.scores_json))

@@ -1,30 +1,25 @@
-"""The library and its scores, shared by all tabs and computed again only when they would differ."""
+"""The library's videos, shared by all tabs, and what a page says while they are being scored."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import time
+from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
 import streamlit as st
 
-from lap_core.library.events import score_library
 from lap_core.library.ranking import library_snapshot
-from lap_core.scoring.many import ScoredVideo, Unscored, can_now_score
-from lap_core.semantics.dictionary import Dictionary
+from lap_core.scoring.runs import Unscored
+from lap_core.scoring.writing import count_unwritten
 from lap_core.wording import counted
 from lap_core.workspace.snapshot import Snapshot
-from lap_core.workspace.tables import Video
 
 from ..common import choose_by_id, library_button, plain, workspace
+
+_PATIENCE_S, _POLL_S, _REFRESH_S = 0.7, 0.03, 0.5
 
 
 def library() -> Snapshot:
     return library_snapshot(workspace())
-
-
-@lru_cache(maxsize=1)
-def videos_by_id(snapshot: Snapshot) -> dict[int, Video]:
-    return {video.id: video for video in snapshot.videos}
 
 
 class Facets(NamedTuple):
@@ -33,7 +28,7 @@ class Facets(NamedTuple):
     datasets: set[tuple[int, str, str | None]]  # each id and name, with each split that it has
     labels: set[str | None]
     cameras: set[str | None]
-    days: set[str]
+    days: set[date]
 
     @property
     def dataset_names(self) -> set[str]:
@@ -47,37 +42,36 @@ def facets(snapshot: Snapshot) -> Facets:
         {(video.dataset_id, video.dataset.name, video.split) for video in videos},
         {video.label for video in videos},
         {video.scene for video in videos},
-        {video.start_time[:10] for video in videos if video.start_time},
+        {start.date() for video in videos if (start := video.clock_time(0))},
     )
 
 
-@dataclass(frozen=True, eq=False)
-class LibraryScores:
-    """Stays the same object while the scores do, so it can be a cache's key."""
+def wait_for_scores() -> bool:
+    """Give the worker a moment, and return whether every score now holds.
 
-    scored: list[ScoredVideo]
-    unscored: list[Unscored]
+    If it needs longer, the page says so, and is drawn again when it is done.
+    """
+    deadline = time.monotonic() + _PATIENCE_S
+    while (waiting := count_unwritten(workspace())) and time.monotonic() < deadline:
+        time.sleep(_POLL_S)
+
+    def notice() -> None:
+        if not (left := count_unwritten(workspace())):
+            st.rerun()
+        st.caption(
+            f":material/hourglass_top: Scoring {counted(left, 'video')}. Scores may still change."
+        )
+
+    with st.container():  # so that what follows keeps its place
+        if waiting:
+            st.fragment(notice, run_every=_REFRESH_S)()
+    return not waiting
 
 
-def scores(snapshot: Snapshot, dictionary: Dictionary) -> LibraryScores:
-    if can_now_score(workspace(), _scores(snapshot, dictionary).unscored, dictionary):
-        _scores.cache_clear()
-    return _scores(snapshot, dictionary)
-
-
-@lru_cache(maxsize=4)
-def _scores(snapshot: Snapshot, dictionary: Dictionary) -> LibraryScores:
-    unscored: list[Unscored] = []
-    return LibraryScores(
-        score_library(workspace(), snapshot.videos, dictionary, unscored.append), unscored
-    )
-
-
-def say_what_is_unscored(unscored: Sequence[Unscored]) -> None:
-    if unscored:
-        first = max(unscored, key=lambda each: each.is_fault)
-        more = f" Nor could {counted(len(unscored) - 1, 'other video')}; the Library says why."
-        st.warning(plain(f"{first}{more if unscored[1:] else ''}"))
+def say_what_is_unscored(first: Unscored | None, count: int) -> None:
+    if first:
+        more = f" Nor could {counted(count - 1, 'other video')}; the Library says why."
+        st.warning(plain(f"{first}{more if count > 1 else ''}"))
 
 
 def choose_dataset(snapshot: Snapshot, key: str, *, splits: set[str | None]) -> str | None:

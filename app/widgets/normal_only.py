@@ -2,20 +2,14 @@
 
 import streamlit as st
 
-from lap_core.anticipation.recipe import ONE_CLASS
 from lap_core.workspace.models import list_models
-from lap_core.workspace.tables import Model
 from lap_core.workspace.videos import list_datasets
 
 from ..common import plain, workspace
 
 
-def is_one_class(model: Model | None) -> bool:
-    return model is not None and model.card["recipe"]["base"] == ONE_CLASS
-
-
 def say_where_prompts_do_not_score() -> None:
-    ids = {model.id for model in list_models(workspace()) if is_one_class(model)}
+    ids = {model.id for model in list_models(workspace()) if model.is_one_class}
     if ids and (names := [d.name for d in list_datasets(workspace()) if d.model_id in ids]):
         st.caption(
             f":material/info: A model of normal footage ranks {plain(', '.join(names))}, so "

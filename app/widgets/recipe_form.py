@@ -6,7 +6,7 @@ from lap_core.anticipation.recipe import FORWARD_BACKWARD, ONE_CLASS
 from lap_core.detection.recipe import BUILT_IN, Recipe
 from lap_core.jobs.kinds import Order, training_order
 from lap_core.learning.teaching import VALIDATION_SHARE, VIDEOS_TO_VALIDATE, Material
-from lap_core.workspace.tables import Dataset
+from lap_core.workspace.records import Dataset
 
 RECIPES = {"default": "Default", "paper": "As in the LAP paper"}
 ALL_RECIPES = RECIPES | {ONE_CLASS: "Normal footage only"}

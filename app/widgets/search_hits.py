@@ -4,10 +4,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from lap_core.ingest.streams import PSI_STREAMS
-from lap_core.library.events import EventFilter
+from lap_core.library.events import EventQuery
 from lap_core.library.search import Hit, more_like, search
+from lap_core.workspace.records import Video
 from lap_core.workspace.snapshot import Snapshot
-from lap_core.workspace.tables import Video
 
 from ..common import workspace
 from ..viewer.moments import Action, Moment
@@ -32,7 +32,7 @@ def as_moment(hit: Hit, *actions: Action) -> Moment:
 def find(
     snapshot: Snapshot, query: Query, datasets: tuple[str, ...] = (), cameras: tuple[str, ...] = ()
 ) -> list[Hit]:
-    videos = list(filter(EventFilter(datasets, cameras).admits_video, snapshot.videos))
+    videos = list(filter(EventQuery(datasets, cameras).admits_video, snapshot.videos))
     if isinstance(query, Example):
         return more_like(workspace(), *query, videos, limit=_HITS)
     return search(workspace(), query, videos, limit=_HITS)

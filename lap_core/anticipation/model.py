@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 from pydantic import Field
 
 from lap_core.anticipation.findings import Findings
@@ -14,7 +15,7 @@ from lap_core.anticipation.forecast import Outlook
 from lap_core.anticipation.recipe import OneClassRecipe
 from lap_core.detection.model_file import BaseCard, pack, read_arrays, read_card
 from lap_core.semantics.events import threshold_for_rate
-from lap_core.semantics.scoring import smooth
+from lap_core.streaming import SMOOTHED_ROWS, Columns, Stage, Window, smooth
 from lap_core.timeline import Array, Timeline
 
 NO_SCENE = ""  # the videos that name none are one scene
@@ -43,12 +44,17 @@ class OneClassModel:
             return 0 if known else None
         return known.index(scene or NO_SCENE) if (scene or NO_SCENE) in known else None
 
-    def scores(self, findings: Findings) -> Timeline:
-        return self._squashed(_smoothed(Timeline(findings.steps, findings.surprise)))
+    def stages(self) -> list[Stage]:
+        """From the column `surprise` to the column `score`."""
+
+        def score(window: Window) -> Columns:
+            return {"score": self._squashed(window.smoother(_SMOOTHING_S)(window["surprise"]))}
+
+        return [Stage(score, SMOOTHED_ROWS, share=1)]
 
     def outlook(self, findings: Findings) -> Outlook:
-        present, ahead = (Timeline(findings.steps, x) for x in (findings.surprise, findings.ahead))
-        return Outlook(self._squashed(present), self._squashed(ahead))
+        present, ahead = self._squashed(findings.surprise), self._squashed(findings.ahead)
+        return Outlook(Timeline(findings.steps, present), Timeline(findings.steps, ahead))
 
     def to_bytes(self) -> bytes:
         return pack(self.card, self.arrays)
@@ -61,9 +67,9 @@ class OneClassModel:
     def load(cls, path: Path) -> OneClassModel:
         return cls(read_card(path, OneClassCard), read_arrays(path))
 
-    def _squashed(self, surprise: Timeline) -> Timeline:
-        values = surprise.values.astype(float)
-        return Timeline(surprise.spans, values / (values + self.card.alarm))
+    def _squashed(self, surprise: Array) -> Array:
+        values = surprise.astype(float)
+        return np.asarray(values / (values + self.card.alarm))
 
 
 def alarm_level(normal_surprises: Sequence[Timeline], false_alarms_per_hour: float) -> float:

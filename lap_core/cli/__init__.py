@@ -7,6 +7,7 @@ import typer
 
 from lap_core.cli import (
     doctor,
+    events,
     export,
     footage,
     learning,
@@ -33,6 +34,7 @@ for command in (
     footage.add,
     footage.import_,
     footage.videos,
+    events.events,
     search.search,
     quality.calibrate,
     learning.caption,

@@ -1,7 +1,6 @@
 """Commands that write results to files. None of them replaces a file unless it is told to."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,15 +9,14 @@ from typer import Argument, Option
 
 import lap_core
 from lap_core.cli import options
-from lap_core.cli.terminal import TerminalProgress, finish, say
+from lap_core.cli.events import up_to_date
+from lap_core.cli.terminal import TerminalProgress, say
 from lap_core.errors import LapError
 from lap_core.files import atomic
-from lap_core.wording import counted
 
 if TYPE_CHECKING:
-    from lap_core.scoring.many import ScoredVideo, Unscored
     from lap_core.workspace import Workspace
-    from lap_core.workspace.tables import Json, Video
+    from lap_core.workspace.records import Json, Video
 
 app = typer.Typer(
     help="Write events, scores, labels, clips, figures and reports.", no_args_is_help=True
@@ -43,12 +41,14 @@ def events(
 ) -> None:
     """Events, highest first, with whether each was confirmed or dismissed."""
     from lap_core.export.records import events_csv, events_json
-    from lap_core.library.events import library_events
+    from lap_core.library.events import EventQuery, list_events
 
     write = events_json if _is_json(file, force) else events_csv
     opened = lap_core.Workspace(workspace)
-    with _scored(opened, dataset, video) as scored:
-        _write(file, [write(library_events(scored, threshold))])
+    videos = _videos(opened, dataset, video)
+    with up_to_date(opened, videos, threshold):
+        query = EventQuery(video_ids=[each.id for each in videos], threshold=threshold)
+        _write(file, [write(list_events(opened, query))])
 
 
 @app.command()
@@ -61,11 +61,13 @@ def scores(
 ) -> None:
     """Every frame's time and score."""
     from lap_core.export.records import scores_csv, scores_json
+    from lap_core.scoring.saving import stored_scores
 
     write = scores_json if _is_json(file, force) else scores_csv
     opened = lap_core.Workspace(workspace)
-    with _scored(opened, dataset, video) as scored:
-        _write(file, write(opened, scored))
+    videos = _videos(opened, dataset, video)
+    with up_to_date(opened, videos):
+        _write(file, write(opened, stored_scores(opened, videos)))
 
 
 @app.command()
@@ -157,20 +159,6 @@ def report(
     _write(file, [html])
 
 
-@contextmanager
-def _scored(
-    workspace: Workspace, dataset: str | None, video: str | None
-) -> Iterator[list[ScoredVideo]]:
-    """The videos that can be scored. The others are named when those have been written."""
-    from lap_core.library.events import score_library
-
-    unscored: list[Unscored] = []
-    yield score_library(workspace, _videos(workspace, dataset, video), report=unscored.append)
-    unfit = [each for each in unscored if not each.is_fault]
-    notes = [f"Left out: {counted(len(unfit), 'video')}. {each.reason}" for each in unfit[:1]]
-    finish([str(each) for each in unscored if each.is_fault], notes)
-
-
 def _subject(
     workspace: Workspace, dataset: str | None, video: str | None, model: str | None
 ) -> Video | Json:
@@ -179,7 +167,9 @@ def _subject(
             "A video is shown as its dataset is scored. Choose that with `lap models use`."
         )
     if video:
-        return _videos(workspace, dataset, video)[0]
+        [found] = _videos(workspace, dataset, video)
+        with up_to_date(workspace, [found]):  # a one-class model may have yet to watch it
+            return found
     if not dataset:
         raise LapError("Say what it is about: --video NAME, or --dataset NAME for an evaluation.")
     with TerminalProgress() as progress:

@@ -13,7 +13,7 @@ from lap_core.wording import clock_time, counted
 if TYPE_CHECKING:
     from lap_core.library.adding import AddReport, FastPass
     from lap_core.workspace import Workspace
-    from lap_core.workspace.tables import Video
+    from lap_core.workspace.records import Video
 
 _SHOWN_AFTER_ADDING = 10
 
@@ -171,9 +171,12 @@ def videos(
 
 
 def _report(workspace: Workspace, report: AddReport, dataset: str, as_json: bool) -> None:
-    from lap_core.library.ranking import rank
+    from lap_core.library.ranking import bring_up_to_date, rank
 
-    # Ranking captions would load a model, and importing them should not.
+    # Scoring captions would load a model, and importing them should not.
+    with TerminalProgress() as progress:
+        dataset_ids = {video.dataset_id for video in report.videos}
+        bring_up_to_date(workspace, dataset_ids, progress, only_footage=True)
     ranked = rank(workspace, [video for video in report.videos if video.source])
     if as_json:
         added = [_describe(video) for video in report.videos]

@@ -11,7 +11,7 @@ from lap_core.cli import options
 from lap_core.cli.terminal import TerminalProgress, finish, print_json, print_table, say
 
 if TYPE_CHECKING:
-    from lap_core.workspace.tables import Model
+    from lap_core.workspace.records import Model
 
 app = typer.Typer(help="List, choose, export and import trained models.", no_args_is_help=True)
 

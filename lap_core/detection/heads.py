@@ -45,9 +45,10 @@ class TimeConvolution(nn.Module):
         self.dilation = dilation
         self.linear = nn.Linear(3 * inputs, outputs)
 
-    def forward(self, rows: Tensor) -> Tensor:
+    def forward(self, rows: Tensor, last_seen: Tensor | None = None) -> Tensor:
         now = torch.arange(rows.shape[1], device=rows.device)
         before, after = ((now + n).clamp(0, len(now) - 1) for n in (-self.dilation, self.dilation))
+        after = after if last_seen is None else after.minimum(last_seen)
         neighbours = [rows.index_select(1, before), rows, rows.index_select(1, after)]
         result: Tensor = self.linear(torch.cat(neighbours, dim=-1))
         return result
@@ -176,8 +177,21 @@ class Temporal(Head):
 
     def forward(self, rows: Tensor, mask: Tensor) -> Output:
         embedded = self.embed(rows)
-        unusual = self.contrast(embedded - self._surroundings(embedded, mask))
-        features = embedded + self.neighbours(embedded).relu() + unusual.relu()
+        return self._judge(embedded, self._surroundings(embedded, mask))
+
+    def so_far(self, rows: Tensor, last_seen: Tensor) -> Tensor:
+        """Score each row `i` without the rows after `last_seen[i]`. (T, width) -> (T,)."""
+        embedded, own = self.embed(rows), torch.arange(len(rows))
+        first, end = (own - self.reach).clamp(min=0), (own + self.reach).minimum(last_seen) + 1
+        sums = functional.pad(embedded.cumsum(dim=0, dtype=torch.float64), [0, 0, 1, 0])
+        surroundings = ((sums[end] - sums[first]) / (end - first)[:, None]).float()
+        return self._judge(embedded[None], surroundings[None], last_seen).scores[0]
+
+    def _judge(
+        self, embedded: Tensor, surroundings: Tensor, last_seen: Tensor | None = None
+    ) -> Output:
+        unusual = self.contrast(embedded - surroundings)
+        features = embedded + self.neighbours(embedded, last_seen).relu() + unusual.relu()
         return Output(features, probabilities(self.score(features)))
 
     def _surroundings(self, rows: Tensor, mask: Tensor) -> Tensor:
@@ -197,3 +211,5 @@ HEADS: dict[str, type[Head]] = {
     "rtfm": Rtfm,
     "mcr": Mcr,
 }
+# The earlier rows that each head reads. One that is not listed needs a whole video at once.
+REACH = {"temporal": Temporal.reach, "mlp": 0, "arnet": 0}

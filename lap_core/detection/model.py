@@ -2,25 +2,27 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from uuid import UUID, uuid4
 
 import numpy as np
 import torch
-from numpy.lib.stride_tricks import sliding_window_view
 
 from lap_core.detection.examples import common_spans, side_by_side
+from lap_core.detection.heads import REACH
 from lap_core.detection.model_file import BaseCard, pack, read_arrays, read_card
 from lap_core.detection.network import Network
 from lap_core.detection.recipe import Recipe
 from lap_core.detection.training import score_rows
 from lap_core.encoders.randomness import seeding
 from lap_core.errors import LapError
-from lap_core.semantics.events import Scores
-from lap_core.semantics.scoring import smooth
+from lap_core.semantics.matchers import Matcher
+from lap_core.semantics.prompt_score import evidence_stages, prompt_score
+from lap_core.streaming import SMOOTHED_ROWS, Columns, Stage, Window
 from lap_core.timeline import Array, Timeline
 
-_SMOOTHING_S = 0.75
+_SMOOTHING_S, _PEAK_ROWS = 0.75, 4
 _PROMPT_WEIGHTS = {"visual": 1.0, "text": 0.1}  # captions lose much of what a picture shows
 _CLEAR_MATCH = 0.9
 
@@ -48,15 +50,42 @@ class Detector:
         rows = torch.from_numpy(side_by_side(inputs, spans)).float()
         return Timeline(spans, score_rows(self.network, self.network.scaling(rows)).astype(float))
 
-    def blend(self, head_scores: Timeline, prompt_scores: Scores | None) -> Timeline:
-        """The final score: smoothed, and with the live prompt score if the recipe has one."""
-        spans, scores = head_scores.spans, head_scores.values
+    @property
+    def can_stream(self) -> bool:
+        return self.card.recipe.head in REACH
+
+    def stages(self, matcher: type[Matcher] | None) -> list[Stage]:
+        """From the column `features` to the column `score`.
+
+        With a `matcher`, the rows have the prompts' columns too, and their score is blended in.
+        """
+        reach = REACH.get(self.card.recipe.head, 0)
+        head = Stage(self._head, reach, share=0.5, uses_up=("features",), identity=self.identity)
         if self.card.recipe.is_paper and not self.card.psi_stream:
-            return Timeline(spans, scores)
-        evidence = _at_two_scales(Timeline(spans, log_odds(scores)))
-        if self.card.psi_stream and prompt_scores:
-            evidence = self.fuse(evidence, prompt_scores.timeline.align(spans).values)
-        return Timeline(spans, 1 / (1 + np.exp(-evidence)))
+            return [head]
+        matcher = matcher if self.card.psi_stream else None
+        return [
+            head,
+            Stage(_with_peaks, _PEAK_ROWS),
+            *(evidence_stages(matcher) if matcher else []),
+            Stage(partial(self._blend, matcher), SMOOTHED_ROWS, share=0.5),
+        ]
+
+    def _head(self, window: Window) -> Columns:
+        rows = self.network.scaling(torch.from_numpy(window["features"]).float())
+        scores = self.network.so_far(rows, torch.from_numpy(window.last_seen))
+        return {"score": scores[window.due].numpy().astype(float)}
+
+    def _blend(self, matcher: type[Matcher] | None, window: Window) -> Columns:
+        """Smooth each row, with a share of the peaks near it, since events outlast those."""
+        lasts_s = window.rows.durations_us / 1e6
+        step_s = np.maximum(lasts_s, np.append(0, lasts_s[:-1]))  # a file's last row may be short
+        sigma_s = step_s[window.due].clip(min=_SMOOTHING_S)
+        evidence = 0.75 * window.smoother(sigma_s)(window["odds"])
+        evidence += 0.25 * window.smoother(3 * sigma_s)(window["peak"])
+        if matcher:
+            evidence = self.fuse(evidence, prompt_score(matcher, window))
+        return {"score": 1 / (1 + np.exp(-evidence))}
 
     def fuse(self, evidence: Array, prompt_scores: Array) -> Array:
         """The head's log-odds with the prompts'."""
@@ -107,12 +136,9 @@ def looks_alike(trained: Array, found: Array) -> bool:
     return not has_character or bool(np.corrcoef(trained[0], found[0])[0, 1] > 0.3)
 
 
-def _at_two_scales(evidence: Timeline) -> Array:
-    """Each row, smoothed; and a share of the peaks near it, since events last longer than those."""
-    sigma_s = max(float(np.median(np.diff(evidence.spans.seconds))), _SMOOTHING_S)
-    peaks = sliding_window_view(np.pad(evidence.values, 4, "edge"), 9).max(axis=1)
-    nearby = smooth(Timeline(evidence.spans, peaks), 3 * sigma_s)
-    return np.asarray(0.75 * smooth(evidence, sigma_s).values + 0.25 * nearby.values)
+def _with_peaks(window: Window) -> Columns:
+    odds = log_odds(window["score"])
+    return {"odds": odds[window.due], "peak": window.highest_near(odds, _PEAK_ROWS)}
 
 
 def log_odds(scores: Array) -> Array:

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from lap_core.detection.batch import Output
-from lap_core.detection.heads import HEADS, Head
+from lap_core.detection.heads import HEADS, Head, Temporal
 from lap_core.detection.plugins import load_plugin
 from lap_core.detection.recipe import Recipe
 from lap_core.errors import LapError
@@ -110,6 +110,15 @@ class Network(nn.Module):
             return _checked(self.head(scaled_rows, mask), mask)
         synthetic = self.synthesis(scaled_rows)
         return replace(_checked(self.head(synthetic, mask), mask), synthetic=synthetic)
+
+    @torch.no_grad()
+    def so_far(self, scaled_rows: Tensor, last_seen: Tensor) -> Tensor:
+        """Score one camera's rows, each without those after its `last_seen`. (T, D) -> (T,)."""
+        if type(self.head) is Temporal:
+            rows = self.synthesis(scaled_rows) if self.synthesis else scaled_rows
+            return self.head.so_far(rows, last_seen)
+        output: Output = self(scaled_rows[None], torch.ones(1, len(scaled_rows), dtype=torch.bool))
+        return output.scores[0]
 
 
 def head_class(name: str) -> type[Head]:

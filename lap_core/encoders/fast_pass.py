@@ -1,5 +1,6 @@
 """One decode of a video gives each snippet a picture, its embedding and its motion."""
 
+import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
@@ -18,6 +19,7 @@ from lap_core.timeline import SKIM_GAP_S, SNIPPET_FRAMES, Array
 
 _MIDDLE = SNIPPET_FRAMES // 2
 _SETTLING_SNIPPETS = 4
+_DEADLINE_S, _LONGEST_BATCH = 0.5, 1024
 
 
 @dataclass(frozen=True)
@@ -59,17 +61,29 @@ def skim_snippets(footage: Footage, index: FrameIndex, size: tuple[int, int]) ->
 def embed_snippets(
     snippets: Iterable[Snippet], embedder: PictureEmbedder
 ) -> Iterator[tuple[Snippet, Array]]:
-    """Each snippet with its embedding, in order. Only a few batches are ever held."""
-    waiting: deque[tuple[list[Snippet], Future[Array]]] = deque()
+    """Each snippet with its embedding, in order. Only a few batches are ever held.
+
+    A still picture fills no batch, so one is also sent when it has grown old or long.
+    """
+    waiting: deque[tuple[list[Snippet], Future[Array] | None]] = deque()
+    latest: list[Array] = []  # the embedding that a batch's first snippets may reuse
 
     def oldest() -> Iterator[tuple[Snippet, Array]]:
-        batch, embeddings = waiting.popleft()
-        rows = np.cumsum([snippet.is_new for snippet in batch]) - 1
-        return zip(batch, embeddings.result()[rows], strict=True)
+        batch, embedded = waiting.popleft()
+        fresh = iter(embedded.result() if embedded else ())
+        for snippet in batch:
+            if snippet.is_new:
+                latest[:] = [next(fresh)]
+            yield snippet, latest[0]
+
+    def is_ready() -> bool:
+        embedded = waiting[0][1]
+        return embedded is None or embedded.done()
 
     for batch in _batches(snippets, embedder.backend.batch_size):
-        waiting.append((batch, embedder.submit([each.shown for each in batch if each.is_new])))
-        if len(waiting) > 2 * embedder.backend.workers:
+        pictures = [each.shown for each in batch if each.is_new]
+        waiting.append((batch, embedder.submit(pictures) if pictures else None))
+        while waiting and (len(waiting) > 2 * embedder.backend.workers or is_ready()):
             yield from oldest()
     while waiting:
         yield from oldest()
@@ -95,14 +109,14 @@ def _sample(
 
 
 def _batches(snippets: Iterable[Snippet], new_pictures: int) -> Iterator[list[Snippet]]:
-    """Batches that start with a new picture, so that each holds every embedding it needs."""
     batch: list[Snippet] = []
-    count = 0
+    count, began = 0, time.monotonic()
     for snippet in snippets:
-        if snippet.is_new and count == new_pictures:
-            yield batch
-            batch, count = [], 0
         batch.append(snippet)
         count += snippet.is_new
+        is_due = time.monotonic() - began > _DEADLINE_S or len(batch) == _LONGEST_BATCH
+        if count == new_pictures or is_due:
+            yield batch
+            batch, count, began = [], 0, time.monotonic()
     if batch:
         yield batch

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lap_core.evaluation.metrics import ScoredVideo, rank_whole_videos, stretches_of
+from lap_core.evaluation.metrics import VideoWithTruth, rank_whole_videos, stretches_of
 from lap_core.evaluation.ranking import Ranking
 from lap_core.evaluation.stretches import Stretches
 from lap_core.timeline import Array
@@ -34,7 +34,7 @@ class Diagnosis:
     false_alarms: list[Mistake]  # each video's highest score on normal frames, highest first
 
 
-def diagnose(videos: Sequence[ScoredVideo], ids: Sequence[int]) -> Diagnosis:
+def diagnose(videos: Sequence[VideoWithTruth], ids: Sequence[int]) -> Diagnosis:
     stretches = stretches_of(videos)
     has_times = any(video.truth and video.truth.values.any() for video in videos)
     frames = stretches.with_truth()

@@ -23,7 +23,7 @@ _ONE_CLASS = "it needs both normal and abnormal {}"
 
 
 @dataclass(frozen=True)
-class ScoredVideo:
+class VideoWithTruth:
     scores: Timeline
     is_abnormal: bool
     truth: Timeline | None  # None for an abnormal video without event times
@@ -51,7 +51,7 @@ class Metrics:
     frames: int
 
 
-def compute_metrics(videos: Sequence[ScoredVideo], resamples: int = 200) -> Metrics:
+def compute_metrics(videos: Sequence[VideoWithTruth], resamples: int = 200) -> Metrics:
     """Frame figures cover the videos with truth, concatenated; a video's score is its peak."""
     stretches = stretches_of(videos)
     timed = stretches.with_truth()
@@ -100,11 +100,11 @@ def compute_metrics(videos: Sequence[ScoredVideo], resamples: int = 200) -> Metr
     )
 
 
-def stretches_of(videos: Sequence[ScoredVideo]) -> Stretches:
+def stretches_of(videos: Sequence[VideoWithTruth]) -> Stretches:
     return Stretches([video.scores for video in videos], [video.truth for video in videos])
 
 
-def rank_whole_videos(videos: Sequence[ScoredVideo], stretches: Stretches) -> Ranking:
+def rank_whole_videos(videos: Sequence[VideoWithTruth], stretches: Stretches) -> Ranking:
     peaks = np.maximum.reduceat(stretches.scores, stretches.video_edges[:-1])
     labels = np.array([video.is_abnormal for video in videos])
     return Ranking(peaks, labels, np.ones(len(videos)), np.arange(len(videos)))

@@ -17,8 +17,8 @@ from lap_core.media.encode import write_timed_video
 from lap_core.media.footage import open_footage
 from lap_core.media.pictures import Picture, Scaler
 from lap_core.workspace import Workspace
+from lap_core.workspace.records import Json, Video
 from lap_core.workspace.sources import source_of
-from lap_core.workspace.tables import Json, Video
 from lap_core.workspace.timelines import Timelines
 
 _ROUNDING_S = 0.05  # lengths are shown to a tenth of a second

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from lap_core.library.explanation import Explanation
 from lap_core.timeline import Timeline
 from lap_core.wording import counted
-from lap_core.workspace.tables import Json
+from lap_core.workspace.records import Json
 
 _TEAL, _TRUTH = "#0e7c86", "#e8590c"
 _FORECASTS = ("auc", "All frames", _TEAL), ("onset_auc", "Onset", _TRUTH)
@@ -43,7 +43,7 @@ def video_figures(found: Explanation) -> dict[str, str]:
         with _drawing(figures, "psi", 9, 0.9 + 0.2 * len(rows)) as axes:
             grid = psi.spans.seconds, np.arange(len(rows) + 1), psi.values.T[rows].astype(float)
             mesh = axes.pcolormesh(*grid, cmap="YlOrRd", vmin=0, vmax=1, rasterized=True)
-            texts = [found.scorer.dictionary.texts[row][:60] for row in rows]
+            texts = [found.scorer.prompts.dictionary.texts[row][:60] for row in rows]
             axes.set_yticks(np.arange(len(rows)) + 0.5, texts)
             axes.set(ylim=(len(rows), 0), xlabel="Seconds")
             axes.figure.colorbar(mesh, label="Prompt match (Ψ)", pad=0.01)

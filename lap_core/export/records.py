@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import chain
 
 import numpy as np
@@ -11,9 +11,9 @@ from lap_core.datasets.annotation import NORMAL, categories
 from lap_core.datasets.names import distinct_paths
 from lap_core.evaluation.tables import as_csv
 from lap_core.library.events import LibraryEvent
-from lap_core.scoring.many import ScoredVideo
+from lap_core.scoring.runs import ScoredVideo
 from lap_core.workspace import Workspace
-from lap_core.workspace.tables import Json, Video
+from lap_core.workspace.records import Json, Video
 from lap_core.workspace.timelines import Timelines
 from lap_core.workspace.videos import videos_of
 
@@ -28,10 +28,14 @@ _LABEL_COLUMNS = (
 
 
 def wall_clock(video: Video, time_s: float) -> str | None:
-    if not video.start_time:
-        return None
-    moment = datetime.fromisoformat(video.start_time) + timedelta(seconds=time_s)
-    return moment.isoformat(timespec="milliseconds")
+    return _iso(video.clock_time(time_s))
+
+
+def listed_event(each: LibraryEvent) -> Json:
+    """An event as `lap events` gives it: an exported row, with its id, end and note."""
+    start = each.started_at
+    end_time = _iso(start + each.duration) if start and each.duration is not None else None
+    return {"id": each.id, **_event(each), "end_time": end_time, "note": each.note}
 
 
 def events_json(events: Iterable[LibraryEvent]) -> str:
@@ -112,3 +116,7 @@ def _label_rows(video: Video, path: str) -> Iterator[Json]:
 
 def _table(columns: Sequence[str], rows: Iterable[Json]) -> str:
     return as_csv(chain([columns], ([row.get(column) for column in columns] for row in rows)))
+
+
+def _iso(moment: datetime | None) -> str | None:
+    return moment.isoformat(timespec="milliseconds") if moment else None

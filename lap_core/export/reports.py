@@ -12,7 +12,7 @@ from lap_core.library.explanation import explain
 from lap_core.library.playback import thumbnail
 from lap_core.wording import clock_time
 from lap_core.workspace import Workspace
-from lap_core.workspace.tables import Json, Video
+from lap_core.workspace.records import Json, Video
 from lap_core.workspace.videos import list_videos
 
 _EVENTS_SHOWN = 200

@@ -17,8 +17,8 @@ from lap_core.media.content import content_key, has_content, sample_in, sampled_
 from lap_core.progress import SILENT, Progress
 from lap_core.timeline import SNIPPET_FRAMES
 from lap_core.workspace.arrays import write_rows
-from lap_core.workspace.recording import Content
-from lap_core.workspace.tables import Stream
+from lap_core.workspace.recognition import Content
+from lap_core.workspace.records import Origin, Stream
 from lap_core.workspace.timelines import (
     INDEX_FILE,
     THUMBNAILS_FILE,
@@ -33,10 +33,6 @@ if TYPE_CHECKING:
     from lap_core.media.index import FrameIndex
 
 _MOTION_FILE = "motion-1.npy"
-
-
-def is_of_every_snippet(visual: Stream) -> bool:
-    return visual["file"].endswith("-all.npy")
 
 
 @contextmanager
@@ -86,16 +82,20 @@ class Analyser:
         visual = min(folder.glob(wanted), default=None)
         if visual is None or not (content_folder(self.root, key) / THUMBNAILS_FILE).exists():
             return None
+        *_, made_in, coverage = visual.stem.split("-")
         streams = {
             "visual": Stream(
                 file=visual.relative_to(self.root).as_posix(),
+                origin=Origin.FOOTAGE,
                 model=self.encoder.checkpoint.name,
                 revision=self.encoder.checkpoint.revision,
                 preprocessing="the middle frame, bicubic",
-                precision=visual.stem.split("-")[2],
+                precision=made_in,
+                every_snippet=coverage == "all",
             ),
             "motion": Stream(
                 file=(folder / _MOTION_FILE).relative_to(self.root).as_posix(),
+                origin=Origin.FOOTAGE,
                 model="DIS optical flow",
                 revision="1",
                 preprocessing="every fourth frame, grey, 128 × 96",

@@ -15,9 +15,10 @@ from lap_core.executors.tasks import Executor, Task, within
 from lap_core.ingest.analyser import Analyser
 from lap_core.progress import Progress
 from lap_core.workspace import Workspace
-from lap_core.workspace.recording import Content, set_footage
+from lap_core.workspace.recognition import Content
+from lap_core.workspace.recording import set_footage
+from lap_core.workspace.records import Video
 from lap_core.workspace.sources import source_of
-from lap_core.workspace.tables import Video
 
 Outcome = tuple[Entry, Content | UnreadableVideoError]
 

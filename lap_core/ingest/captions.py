@@ -16,8 +16,8 @@ from lap_core.encoders.sentences import open_sentence_encoder
 from lap_core.errors import LapError, UnreadableVideoError
 from lap_core.executors import LOCAL, Executor, Task, open_executor
 from lap_core.files import atomic
-from lap_core.ingest.completion import make_whole
-from lap_core.ingest.streams import embed_captions
+from lap_core.ingest.completion import in_full
+from lap_core.ingest.streams import with_text
 from lap_core.progress import SILENT, Progress
 from lap_core.semantics.shots import choose_shots
 from lap_core.timeline import Array
@@ -25,10 +25,10 @@ from lap_core.wording import counted
 from lap_core.workspace import Workspace
 from lap_core.workspace.derived import fingerprint
 from lap_core.workspace.recording import set_generated_captions
+from lap_core.workspace.records import Captions, Video
 from lap_core.workspace.sources import source_of
-from lap_core.workspace.tables import Captions, Video
 from lap_core.workspace.timelines import INDEX_FILE, Timelines, content_folder, load_index
-from lap_core.workspace.videos import find_dataset, list_videos
+from lap_core.workspace.videos import find_dataset, list_videos, videos_of
 
 DEFAULT_CAPTIONER = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
 DEFAULT_PER_MINUTE = 20.0
@@ -89,13 +89,13 @@ def caption(
         raise LapError(f"Dataset '{dataset}' has no footage to caption. Import captions for it.")
     problems, readable = [], []
     for video in videos:
-        if video.has_footage and (not video.captions or video.captions["captioner"]):
+        if video.has_footage and (not video.captions or video.captions.captioner):
             try:
                 source_of(workspace.root, video)
                 readable.append(video)
             except LapError as error:
                 problems.append(str(error))
-    make_whole(workspace, readable, progress)
+    readable = in_full(workspace, readable, progress)
     done = written = 0
     options = options or CaptionPass()
     with open_executor(cluster, options.compute) as executor:
@@ -104,7 +104,8 @@ def caption(
         ):
             if set_generated_captions(workspace, video, captions):
                 done, written = done + bool(count), written + count
-    embed_captions(workspace.root, videos, videos[0].dataset.sentence_encoder, progress)
+    captioned = videos_of(workspace, videos[0].dataset_id)
+    with_text(workspace.root, captioned, videos[0].dataset.sentence_encoder, progress)
     return CaptionReport(done, written, problems)
 
 
@@ -132,7 +133,7 @@ def write_captions(
         file = content_folder(root, video.content_key) / f"captions-{settings}.json"
         return Captions(file=file.relative_to(root).as_posix(), captioner=checkpoint.name)
 
-    waiting = [video for video in videos if not (root / record(video)["file"]).exists()]
+    waiting = [video for video in videos if not (root / record(video).file).exists()]
     yield from ((video, record(video), 0) for video in videos if video not in waiting)
     compute = options.compute or Compute()
     prepare = partial(_load, checkpoint, compute)
@@ -199,7 +200,7 @@ def _write(
     written = sentences()
     for order in orders:
         captions = dict(zip(order.plan, written, strict=False))
-        with atomic(root / order.record["file"]) as unfinished:
+        with atomic(root / order.record.file) as unfinished:
             unfinished.write_text(json.dumps(captions), "utf-8")
 
 

@@ -5,20 +5,28 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lap_core.errors import LapError
-from lap_core.ingest.analyser import Analyser, is_of_every_snippet
+from lap_core.ingest.analyser import Analyser
 from lap_core.ingest.batch import analyse_again
 from lap_core.ingest.streams import encoder_of
 from lap_core.progress import SILENT, Progress
 from lap_core.workspace import Workspace
-from lap_core.workspace.tables import Video
+from lap_core.workspace.records import Video
 from lap_core.workspace.timelines import load_index, load_stream
+from lap_core.workspace.videos import get_videos
 
 
-def make_whole(workspace: Workspace, videos: Sequence[Video], progress: Progress = SILENT) -> None:
-    """A skim has no motion and few pictures, so whatever was learnt or measured on it would err."""
+def in_full(
+    workspace: Workspace, videos: Sequence[Video], progress: Progress = SILENT
+) -> list[Video]:
+    """These videos, after analysing again any that was only skimmed or has a damaged array.
+
+    A skim has no motion and few pictures, so whatever was learnt or measured on it would err.
+    """
     lacking = [v for v in videos if v.source and (v.skimmed or not _loads(workspace.root, v))]
     if problems := run_fast_pass(workspace, lacking, progress):
         raise LapError(f"A skimmed or damaged video must first be analysed again. {problems[0]}")
+    renewed = get_videos(workspace, [video.id for video in lacking])
+    return [renewed.get(video.id, video) for video in videos]
 
 
 def run_fast_pass(workspace: Workspace, videos: Sequence[Video], progress: Progress) -> list[str]:
@@ -27,7 +35,7 @@ def run_fast_pass(workspace: Workspace, videos: Sequence[Video], progress: Progr
     for video in videos:
         stream = video.streams["visual"]
         encoder = encoder_of(stream, progress=progress)
-        analyser = Analyser(workspace.root, encoder, is_of_every_snippet(stream))
+        analyser = Analyser(workspace.root, encoder, stream.every_snippet)
         orders[analyser].append((video, analyser))
     return [
         problem

@@ -21,8 +21,8 @@ from lap_core.progress import SILENT, Progress
 from lap_core.timeline import Array, Spans
 from lap_core.wording import counted
 from lap_core.workspace.arrays import is_whole, map_rows, write_rows
+from lap_core.workspace.records import Video
 from lap_core.workspace.sources import source_of
-from lap_core.workspace.tables import Video
 from lap_core.workspace.timelines import Timelines, content_folder
 
 _PATCHES_FILE, _STEPS_FILE = (f"{name}-{patches.VERSION}.npy" for name in ("patches", "steps"))

@@ -13,8 +13,8 @@ from lap_core.media.formats import MAX_FRAMES
 from lap_core.timeline import SNIPPET_FRAMES, Array
 from lap_core.workspace.arrays import as_npy, store
 from lap_core.workspace.derived import fingerprint
-from lap_core.workspace.recording import Content
-from lap_core.workspace.tables import Captions, Stream, Video
+from lap_core.workspace.recognition import Content
+from lap_core.workspace.records import Captions, Origin, Stream, Video
 from lap_core.workspace.timelines import store_captions, stored_rows
 
 UNNAMED = "an unnamed encoder"
@@ -31,7 +31,7 @@ class Importer:
             for name, stream in video.streams.items():
                 if name not in self._kinds:
                     with suppress(DamagedError):  # importing it again is the remedy
-                        self._kinds[name] = stream["model"], stored_rows(root, stream).shape[1]
+                        self._kinds[name] = stream.model, stored_rows(root, stream).shape[1]
         for name in {name for entry in entries for name in entry.features} - self._kinds.keys():
             self._kinds[name] = _usual_kind(name, entries)
 
@@ -58,8 +58,8 @@ class Importer:
                     "Give the imported stream another name."
                 )
             return replace(footage, streams=footage.streams | streams, captions=stored)
-        files = [stream["file"] for _, stream in sorted(streams.items())]
-        key = fingerprint(files[:1] or (stored and stored["file"]) or entry.path, frames)
+        files = [stream.file for _, stream in sorted(streams.items())]
+        key = fingerprint(files[:1] or (stored and stored.file) or entry.path, frames)
         fps = entry.annotation.fps or _DEFAULT_FPS
         return Content(key, frames, frames / fps, None, streams, stored, fps)
 
@@ -79,9 +79,7 @@ class Importer:
                 '{"rows": "segments"} in stream.json.'
             )
         file = store(self._root, "features", as_npy(values), ".npy")
-        return Stream(
-            file=file, model=kind[0], revision="", preprocessing=files.rows, rows=files.rows
-        )
+        return Stream(file, Origin.IMPORT, kind[0], "", preprocessing=files.rows, rows=files.rows)
 
 
 def _usual_kind(name: str, entries: list[Entry]) -> tuple[str, int]:

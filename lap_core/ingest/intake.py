@@ -1,6 +1,6 @@
 """Checks each video of an add against its truth and side files, and records those that pass."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,12 +12,14 @@ from lap_core.ingest.imported import Importer
 from lap_core.media.content import has_content, sample_in, sampled_key
 from lap_core.timeline import SNIPPET_FRAMES
 from lap_core.workspace import Workspace
+from lap_core.workspace.edits import fill_splits
 from lap_core.workspace.lookup import check_name
-from lap_core.workspace.recording import Content, Recorder, joined_video
+from lap_core.workspace.recognition import Content, KnownVideos
+from lap_core.workspace.recording import Recorder
+from lap_core.workspace.records import Video
 from lap_core.workspace.sources import may_differ_unseen
-from lap_core.workspace.tables import Video
 from lap_core.workspace.unused import delete_unused
-from lap_core.workspace.videos import fill_splits, get_dataset, videos_of
+from lap_core.workspace.videos import get_dataset, videos_of
 
 
 class Intake:
@@ -33,11 +35,11 @@ class Intake:
         self._importer = Importer(
             workspace.root, earlier if has_side_files else [], listing.entries
         )
-        self._earlier: dict[str, list[Video]] = defaultdict(list)
-        for video in earlier:
-            self._earlier[video.stem].append(video)
+        self._earlier, self._known = earlier, KnownVideos(workspace.root, earlier)
         names = _names(workspace.root, earlier, listing.entries)
-        self._recorder = Recorder(workspace, dataset, dataset_id, names, notes=listing.notes)
+        self._recorder = Recorder(
+            workspace, dataset, dataset_id, self._known, names, notes=listing.notes
+        )
 
     def dataset_name(self) -> str:
         known = self._recorder.dataset_id
@@ -54,7 +56,7 @@ class Intake:
 
         It may not if its file was written to since, or if two videos share the sample.
         """
-        videos = [video for each in self._earlier.values() for video in each if video.source]
+        videos = [video for video in self._earlier if video.source]
         keys = Counter(video.content_key for video in videos)
         by_sample = {
             (video.stem, key): video
@@ -78,10 +80,10 @@ class Intake:
 
     def earlier_footage(self, entry: Entry) -> Content | None:
         """What is known of the video that this entry only adds features, captions or labels to."""
-        video = joined_video(self._earlier[entry.stem], entry)
+        video = self._known.joined_by(entry)
         if video is None or (not video.source and entry.annotation.frames):
             return None
-        computed = {name: each for name, each in video.streams.items() if "rows" not in each}
+        computed = {name: s for name, s in video.streams.items() if not video.has_imported(name)}
         return Content(
             video.content_key, video.frames, video.duration_s, None, computed, fps=video.fps
         )

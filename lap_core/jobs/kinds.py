@@ -12,15 +12,16 @@ from typing import NamedTuple
 from lap_core.anticipation.recipe import FORWARD_BACKWARD
 from lap_core.datasets.folder import find_videos
 from lap_core.jobs.queue import Lane, submit
-from lap_core.learning.inputs import Inputs, evaluation_inputs, learning_inputs
+from lap_core.learning.inputs import evaluation_inputs, learning_inputs
+from lap_core.learning.kept import experiment_title
 from lap_core.learning.recipes import load_recipe
 from lap_core.library.ranking import library_snapshot
 from lap_core.wording import counted
 from lap_core.workspace import Workspace
-from lap_core.workspace.derived import fingerprint
+from lap_core.workspace.derived import Inputs, fingerprint
 from lap_core.workspace.lookup import check_name
+from lap_core.workspace.records import Dataset, Job, Json, Model, Video
 from lap_core.workspace.sources import source_of
-from lap_core.workspace.tables import Dataset, Job, Json, Model, Video
 
 _SHORT_ADD_BYTES = 50_000_000
 
@@ -32,6 +33,8 @@ class Kind(StrEnum):
     CAPTION = "caption"
     TRAIN = "train"
     RANK = "rank"
+    EXAMINE = "examine"
+    CALIBRATE = "calibrate"
     EVALUATE = "evaluate"
     EXPERIMENT = "experiment"
 
@@ -52,7 +55,7 @@ class Order(NamedTuple):
         return submit(workspace, *self, inputs=self._inputs(workspace), once=once)
 
     def _inputs(self, workspace: Workspace) -> Inputs | None:
-        if self.kind in DEMOS:
+        if self.kind in (*DEMOS, Kind.EXAMINE):
             return None
         dataset_ids = self.arguments.get("dataset_ids") or [self.arguments["dataset_id"]]
         if self.kind == Kind.EVALUATE:
@@ -133,6 +136,20 @@ def ranking_order(dataset: Dataset, model: Model) -> Order:
     return Order(Kind.RANK, title, _lane_for(model.card["recipe"]["head"]), arguments)
 
 
+def examining_order(video: Video, model: Model) -> Order:
+    """Have a one-class model watch a video of a dataset that it does not rank."""
+    arguments, lane = (
+        {"video_id": video.id, "model_id": model.id},
+        _lane_for(model.card["recipe"]["head"]),
+    )
+    return Order(Kind.EXAMINE, f"Scoring {video.name} with {model.name}", lane, arguments)
+
+
+def calibration_order(dataset: Dataset, false_alarms_per_hour: float) -> Order:
+    arguments = {"dataset_id": dataset.id, "false_alarms_per_hour": false_alarms_per_hour}
+    return Order(Kind.CALIBRATE, f"Calibrating {dataset.name}", Lane.SHORT, arguments)
+
+
 def evaluation_order(dataset: Dataset, model: Model | None) -> Order:
     title = f"Evaluating {model.name if model else 'the prompts alone'} on {dataset.name}"
     arguments = {"dataset_id": dataset.id, "model_id": model.id if model else None}
@@ -147,7 +164,6 @@ def experiment_order(
     recipe: str | None = None,
     categories: Sequence[str] = (),
 ) -> Order:
-    title = f"{design.capitalize()} on {', '.join(dataset.name for dataset in datasets)}"
     arguments = {
         "design": design,
         "dataset_ids": [dataset.id for dataset in datasets],
@@ -155,7 +171,7 @@ def experiment_order(
         "recipe": recipe,
         "categories": list(categories),
     }
-    return Order(Kind.EXPERIMENT, title, Lane.EXPERIMENTS, arguments)
+    return Order(Kind.EXPERIMENT, experiment_title(design, datasets), Lane.EXPERIMENTS, arguments)
 
 
 def _lane_for(head: str) -> Lane:

@@ -1,8 +1,7 @@
-"""What the worker does for each kind of job. A job's result is the last thing that it shows."""
+"""What the worker does for each kind of job."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
 from typing import Any
 
 import lap_core
@@ -11,19 +10,24 @@ from lap_core.errors import LapError
 from lap_core.jobs import kinds
 from lap_core.jobs.kinds import Kind, Order
 from lap_core.jobs.queue import INPUTS, Lane
-from lap_core.jobs.results import latest_evaluations, outdated_by
-from lap_core.learning.inputs import evaluation_inputs, learning_inputs
+from lap_core.learning.kept import (
+    evaluate_and_keep,
+    experiment_and_keep,
+    latest_evaluations,
+    outdated_by,
+)
 from lap_core.learning.models import use_model
 from lap_core.learning.teaching import material_of
 from lap_core.library.adding import AddReport
 from lap_core.library.demo import add_real_samples, add_synthetic_demo
-from lap_core.library.ranking import rank
+from lap_core.library.explanation import scores_by
 from lap_core.progress import Progress
+from lap_core.scoring.writing import write_events
 from lap_core.wording import counted
 from lap_core.workspace import Workspace
 from lap_core.workspace.models import find_model, next_model_name
-from lap_core.workspace.tables import Dataset, Job
-from lap_core.workspace.videos import embedded_video, get_dataset, videos_of
+from lap_core.workspace.records import Dataset, Job
+from lap_core.workspace.videos import embedded_video, get_dataset, get_video
 
 _DEMO_SEEDS, _DEMO_CAPTIONS_PER_MINUTE = 1, 8.0
 # The demo has seconds of normal footage, on which the usual rate allows no false alarm at all.
@@ -42,8 +46,6 @@ def run_job(workspace: Workspace, job: Job, progress: Progress) -> str:
 
 def _add(workspace: Workspace, progress: Progress, **arguments: Any) -> str:
     report = lap_core.add(workspace, **arguments, progress=progress)
-    if report.videos and report.videos[0].dataset.model_id:
-        rank(workspace, report.videos, progress)  # a one-class model reads the footage again
     return _added(report, progress)
 
 
@@ -126,32 +128,36 @@ def _train(
 def _rank(workspace: Workspace, progress: Progress, dataset_id: int, model_id: int) -> str:
     dataset, model = get_dataset(workspace, dataset_id), find_model(workspace, model_id)
     use_model(workspace, dataset.name, model.name, progress)
-    progress.begin("Ranking with the new model")  # here, so that no page has to wait for it
-    rank(workspace, videos_of(workspace, dataset_id), progress)
+    write_events(workspace, [dataset_id], progress)  # so that what this job says is true
     return "It now ranks this dataset."
+
+
+def _examine(workspace: Workspace, progress: Progress, video_id: int, model_id: int) -> str:
+    scores_by(workspace, get_video(workspace, video_id), model_id, may_read_footage=True)
+    return "Review can now draw its scores."
+
+
+def _calibrate(
+    workspace: Workspace, progress: Progress, dataset_id: int, false_alarms_per_hour: float
+) -> str:
+    dataset = get_dataset(workspace, dataset_id)
+    report = lap_core.calibrate(workspace, dataset.name, false_alarms_per_hour, progress)
+    for note in report.notes:
+        progress.log(note)
+    return f"Events now start above {report.threshold:.2f}."
 
 
 def _evaluate(
     workspace: Workspace, progress: Progress, dataset_id: int, model_id: int | None
 ) -> str:
-    dataset = get_dataset(workspace, dataset_id)
-    model = find_model(workspace, model_id).name if model_id else None
-    inputs = evaluation_inputs(workspace, dataset_id, model_id)
-    evaluation = lap_core.evaluate(
-        workspace, dataset.name, model=model, anticipation="if possible", progress=progress
-    )
-    about = {"notes": evaluation.notes(), INPUTS: inputs}
-    progress.show(evaluation.to_json() | about)
-    return f"Evaluated {counted(evaluation.metrics.videos, 'test video')}."
+    tested = evaluate_and_keep(workspace, dataset_id, model_id, progress)
+    return f"Evaluated {counted(tested, 'test video')}."
 
 
 def _experiment(
     workspace: Workspace, progress: Progress, design: str, dataset_ids: list[int], **options: Any
 ) -> str:
-    names = [get_dataset(workspace, dataset_id).name for dataset_id in dataset_ids]
-    inputs = learning_inputs(workspace, dataset_ids)
-    report = lap_core.experiment(workspace, design, names, **options, progress=progress)
-    progress.show({stem: asdict(table) for stem, table in report.tables.items()} | {INPUTS: inputs})
+    experiment_and_keep(workspace, design, dataset_ids, progress, **options)
     return "Its table is ready."
 
 
@@ -179,6 +185,8 @@ _WORK: dict[Kind, Callable[..., str]] = {
     Kind.CAPTION: _caption,
     Kind.TRAIN: _train,
     Kind.RANK: _rank,
+    Kind.EXAMINE: _examine,
+    Kind.CALIBRATE: _calibrate,
     Kind.EVALUATE: _evaluate,
     Kind.EXPERIMENT: _experiment,
 }

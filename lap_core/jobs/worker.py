@@ -6,12 +6,15 @@ import signal
 import sys
 import threading
 import time
+from functools import partial
 
 from filelock import FileLock
 
+from lap_core import memory
 from lap_core.errors import CancelledError, LapError
 from lap_core.jobs import queue
 from lap_core.jobs.queue import JobProgress, Lane, State
+from lap_core.jobs.scoring import keep_scoring
 from lap_core.jobs.work import run_job
 from lap_core.workspace import Workspace
 
@@ -53,9 +56,13 @@ def _serve(workspace: Workspace, lane: Lane, held: list[Lane]) -> None:
 def main(root: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for `lap ui`, which then closes stdin
     workspace = Workspace(root)
+    memory.allow()
     held: list[Lane] = []
     for lane in Lane:
         threading.Thread(target=_serve, args=(workspace, lane, held), daemon=True).start()
+    for one_class in (False, True):
+        score = partial(keep_scoring, workspace, one_class=one_class)
+        threading.Thread(target=score, daemon=True).start()
     sys.stdin.read()
     for lane in held:
         queue.requeue(workspace, lane, crashed=False)

@@ -1,6 +1,6 @@
 """Evaluates a dataset's test split."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -10,20 +10,21 @@ from lap_core.datasets.annotation import NORMAL, TEST, categories, standing_conf
 from lap_core.errors import LapError
 from lap_core.evaluation.anticipation import ForecastVideo, HorizonMetrics, anticipation_metrics
 from lap_core.evaluation.diagnosis import Diagnosis, diagnose
-from lap_core.evaluation.metrics import Metrics, ScoredVideo, compute_metrics
-from lap_core.ingest.completion import make_whole
+from lap_core.evaluation.metrics import Metrics, VideoWithTruth, compute_metrics
+from lap_core.ingest.completion import in_full
 from lap_core.ingest.streams import psi_stream_named
 from lap_core.learning.leaks import leaked_videos
 from lap_core.learning.outside_scores import ScoreFolder
 from lap_core.progress import SILENT, Progress
 from lap_core.scoring.dictionaries import Prompts, choose_dictionary
 from lap_core.scoring.factory import open_scorer
+from lap_core.scoring.runs import timelines_of
 from lap_core.scoring.scorer import Scorer
 from lap_core.timeline import HORIZONS_S, Timeline
 from lap_core.wording import counted
 from lap_core.workspace import Workspace
 from lap_core.workspace.models import find_model
-from lap_core.workspace.tables import Video
+from lap_core.workspace.records import Video
 from lap_core.workspace.timelines import Timelines
 from lap_core.workspace.videos import list_videos
 
@@ -95,10 +96,10 @@ def evaluate(
     source: Scorer | ScoreFolder
     if scores:
         source, about = ScoreFolder(workspace.root, Path(scores), tested), {"scores": str(scores)}
-        notices = []
+        timelines, notices = list(map(source.timeline, tested)), []
     else:
         dictionary = choose_dictionary(workspace, prompts)
-        make_whole(workspace, tested, progress)
+        tested = in_full(workspace, tested, progress)
         scorer = open_scorer(
             workspace,
             tested[0].dataset,
@@ -107,7 +108,8 @@ def evaluate(
             psi_stream=psi_stream_named(psi),
             progress=progress,
         )
-        scorer.prepare(tested)
+        progress.begin("Scoring the test split")
+        timelines = timelines_of(scorer, tested, videos)
         source, notices = scorer, scorer.notices(tested)
         about = {
             **({"model": model} if model else {}),
@@ -115,7 +117,7 @@ def evaluate(
             "dictionary_version": dictionary.version,
             "calibration": scorer.calibration,
         }
-    scored = against_truth(workspace.root, tested, source.timeline, progress)
+    scored = against_truth(workspace.root, tested, timelines)
     if anticipation == "if possible":
         anticipation = isinstance(source, ScoreFolder) or all(map(source.can_foresee, tested))
     repeated = [video.name for video in leaked_videos(workspace, videos, record)]
@@ -142,14 +144,10 @@ def videos_to_test(dataset: str, videos: Sequence[Video]) -> list[Video]:
 
 
 def against_truth(
-    root: Path,
-    videos: Sequence[Video],
-    score: Callable[[Video], Timeline],
-    progress: Progress = SILENT,
-) -> list[ScoredVideo]:
-    progress.begin("Scoring the test split", len(videos))
+    root: Path, videos: Sequence[Video], scores: Sequence[Timeline]
+) -> list[VideoWithTruth]:
     scored = []
-    for video in videos:
+    for video, timeline in zip(videos, scores, strict=True):
         truth, kinds = Timelines(root, video).truth(), categories(video.label)
         is_abnormal = video.label != NORMAL
         if video.reviewed or not is_abnormal:  # the analyst has had the last word
@@ -157,15 +155,14 @@ def against_truth(
             confirmed = standing_confirmations(video.marks)
             marked = (name for mark in confirmed for name in categories(mark["label"]))
             kinds = list(dict.fromkeys([*kinds, *marked])) if is_abnormal else []
-        scored.append(ScoredVideo(score(video), is_abnormal, truth, kinds))
-        progress.advance()
+        scored.append(VideoWithTruth(timeline, is_abnormal, truth, kinds))
     return scored
 
 
 def _anticipate(
     root: Path,
     videos: Sequence[Video],
-    scored: Sequence[ScoredVideo],
+    scored: Sequence[VideoWithTruth],
     source: Scorer | ScoreFolder,
     progress: Progress,
 ) -> list[HorizonMetrics]:
@@ -182,7 +179,7 @@ def _anticipate(
         else:
             outlook = (
                 source.outlook(video)
-                if isinstance(source, Scorer)
+                if not isinstance(source, ScoreFolder)
                 else Outlook.persisting(each.scores)
             )
             present, ahead = outlook.present, outlook.by_horizon()

@@ -1,30 +1,19 @@
 """What a kept result rests on, and which of those things have changed since it was made."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 from lap_core.datasets.annotation import TEST
 from lap_core.learning.leaks import leaked_videos
 from lap_core.learning.teaching import data_version, training_videos
-from lap_core.library.ranking import library_snapshot, scored_content
-from lap_core.semantics.scoring import METHOD_VERSION
+from lap_core.library.ranking import library_snapshot
+from lap_core.semantics.prompt_score import METHOD_VERSION
 from lap_core.workspace import Workspace
 from lap_core.workspace.calibrations import calibration_of
-from lap_core.workspace.derived import fingerprint
+from lap_core.workspace.derived import RELEASE, Inputs, fingerprint
 from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.models import find_model
-from lap_core.workspace.tables import Json, Video
-
-type Inputs = Mapping[str, str]  # a fingerprint of each thing, by what a page calls it
-
-_RELEASE = "release of LAP Studio"
-
-
-def changed_since(recorded: Inputs | None, present: Inputs) -> list[str]:
-    """What is no longer as a result recorded it. A result of release 0.1 recorded nothing."""
-    if recorded is None:
-        return [_RELEASE]
-    return [name for name, version in present.items() if recorded.get(name) != version]
+from lap_core.workspace.records import Json, Video
 
 
 def evaluation_inputs(workspace: Workspace, dataset_id: int, model_id: int | None) -> Inputs:
@@ -80,12 +69,12 @@ def _of_testing(videos: Sequence[Video], *, with_captions: bool) -> dict[str, st
 
     tested = sorted((video for video in videos if video.split == TEST), key=lambda video: video.id)
     content = [
-        (scored_content(v, with_captions=with_captions), v.dataset.sentence_encoder) for v in tested
+        (v.scored_content(with_captions=with_captions), v.dataset.sentence_encoder) for v in tested
     ]
     return {
         "test labels": fingerprint(list(map(truth, tested))),
         "test videos": fingerprint(content),
-        _RELEASE: str(METHOD_VERSION),
+        RELEASE: str(METHOD_VERSION),
     }
 
 

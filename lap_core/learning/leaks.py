@@ -7,7 +7,8 @@ from sqlalchemy import select
 from lap_core.datasets.annotation import TEST, TRAIN
 from lap_core.learning.teaching import footage_hashes, training_videos
 from lap_core.workspace import Workspace
-from lap_core.workspace.tables import Change, Model, Video
+from lap_core.workspace.records import Model, Video
+from lap_core.workspace.tables import ChangeRow
 
 
 def leaked_videos(
@@ -24,10 +25,11 @@ def leaked_videos(
 
 def _moved_since(workspace: Workspace, videos: Sequence[Video], model: Model) -> Iterable[Video]:
     """The videos that taught when a model without a list of its own was made, by their history."""
-    later = select(Change).filter_by(field="split").where(Change.made_at > model.created_at)
+    later = select(ChangeRow).filter_by(field="split").where(ChangeRow.made_at > model.created_at)
     with workspace.read() as session:
         then = {
-            each.video_id: each.before for each in session.scalars(later.order_by(Change.id.desc()))
+            each.video_id: each.before
+            for each in session.scalars(later.order_by(ChangeRow.id.desc()))
         }
     return (
         v for v in videos if v.id in then and (then[v.id] == TRAIN or (not then[v.id] and v.marks))

@@ -13,7 +13,7 @@ from lap_core.workspace import Workspace
 from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.lookup import check_name
 from lap_core.workspace.models import find_model, list_models, record_model, set_dataset_model
-from lap_core.workspace.tables import Model
+from lap_core.workspace.records import Model
 from lap_core.workspace.videos import list_datasets, list_videos
 
 
@@ -74,5 +74,5 @@ def use_model(
     if model:
         dictionary = current_dictionary(workspace)
         scorer = open_scorer(workspace, videos[0].dataset, dictionary, model, progress=progress)
-        scorer.prepare([video for video in videos if not video.is_overwritten])
+        scorer.with_streams([video for video in videos if not video.is_overwritten])
     set_dataset_model(workspace, videos[0].dataset_id, model)

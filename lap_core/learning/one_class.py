@@ -12,9 +12,9 @@ from lap_core.encoders.compute import Compute
 from lap_core.errors import LapError
 from lap_core.learning.teaching import footage_hashes, normal_version, video_label
 from lap_core.progress import SILENT, Progress
-from lap_core.scoring.one_class.heads import Stretch, open_head
-from lap_core.scoring.one_class.scorer import LEAST_NORMAL_S, too_little
-from lap_core.workspace.tables import Video
+from lap_core.scoring.by_one_class_model import LEAST_NORMAL_S, too_little
+from lap_core.scoring.one_class_heads import Stretch, open_head
+from lap_core.workspace.records import Video
 from lap_core.workspace.timelines import Timelines
 
 

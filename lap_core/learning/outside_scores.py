@@ -10,7 +10,7 @@ from lap_core.datasets.side_files import files_by_name
 from lap_core.errors import LapError
 from lap_core.timeline import HORIZONS_S, Timeline
 from lap_core.wording import counted
-from lap_core.workspace.tables import Video
+from lap_core.workspace.records import Video
 from lap_core.workspace.timelines import Timelines
 
 _HORIZON_FOLDER = re.compile(r"(?:h|horizon)?[ _=-]?([0-9]{1,2}(?:[.,][0-9]+)?) ?s?", re.IGNORECASE)

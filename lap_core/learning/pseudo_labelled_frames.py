@@ -7,14 +7,14 @@ from lap_core.datasets.annotation import NORMAL, TRAIN
 from lap_core.ingest.streams import psi_streams
 from lap_core.learning.pseudo_labels import pseudo_labels
 from lap_core.library.marking import FrameRanges, true_ranges
-from lap_core.library.ranking import library_snapshot, scored_content
+from lap_core.library.ranking import library_snapshot
 from lap_core.semantics.dictionary import Dictionary
-from lap_core.semantics.scoring import METHOD_VERSION
+from lap_core.semantics.prompt_score import METHOD_VERSION
 from lap_core.workspace import Workspace
 from lap_core.workspace.derived import fingerprint, recall, remember
 from lap_core.workspace.dictionaries import current_dictionary
+from lap_core.workspace.records import Json, Video
 from lap_core.workspace.snapshot import Snapshot
-from lap_core.workspace.tables import Json, Video
 
 # Videos that are opened while a dataset's labels are being computed wait for that one result.
 _COMPUTING = threading.Lock()
@@ -41,7 +41,7 @@ def _labelled_frames(
 ) -> Json:
     training = [v for v in snapshot.videos if v.dataset_id == dataset_id and v.split == TRAIN]
     taught = [
-        (each.id, each.label == NORMAL, each.is_normal, scored_content(each)) for each in training
+        (each.id, each.label == NORMAL, each.is_normal, each.scored_content()) for each in training
     ]
     encoders = [each.dataset.sentence_encoder for each in training[:1]]
     inputs = fingerprint(METHOD_VERSION, dictionary.version, encoders, taught)

@@ -8,14 +8,15 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from lap_core.datasets.annotation import ABNORMAL, NORMAL, TRAIN, categories
-from lap_core.ingest.streams import psi_streams
+from lap_core.ingest.streams import psi_streams, with_text
+from lap_core.library.ranking import library_snapshot
+from lap_core.scoring.matching import matcher_for
 from lap_core.scoring.model_streams import NORMAL_SAMPLE_ROWS, sample_rows, with_readable
-from lap_core.scoring.scorer import Scorer
 from lap_core.semantics.dictionary import Dictionary
 from lap_core.timeline import Array, Timeline, marks_on
 from lap_core.workspace import Workspace
-from lap_core.workspace.marks import MarkChange, change_marks, verdict
-from lap_core.workspace.tables import Video
+from lap_core.workspace.marks import MarkChange, Verdict, give_verdicts
+from lap_core.workspace.records import Video
 from lap_core.workspace.timelines import Timelines
 
 FIXED_THRESHOLD = 0.5
@@ -60,8 +61,11 @@ class PseudoLabels:
     def marks(self, workspace: Workspace) -> Array:
         """Per row: 1 where an analyst confirmed, 0 where she dismissed, and NaN elsewhere."""
         marks = np.full(len(self.anomaly_vector), np.nan)
-        for video, vector, first in zip(self.videos, self.vectors, self._first_rows, strict=False):
-            if video.marks or video.reviewed:
+        latest = {video.id: video for video in library_snapshot(workspace).videos}
+        for earlier, vector, first in zip(
+            self.videos, self.vectors, self._first_rows, strict=False
+        ):
+            if (video := latest.get(earlier.id)) and (video.marks or video.reviewed):
                 own = Timelines(workspace.root, video).marks()
                 marks[first : first + len(vector)] = marks_on(own, vector.spans)
         return marks
@@ -151,13 +155,13 @@ def pseudo_labels(
     if not training:
         return None
     root, encoder = workspace.root, training[0].dataset.sentence_encoder
-    Scorer(root, dictionary, sentence_encoder=encoder, psi_stream=stream).prepare(training)
+    training = with_text(root, training, encoder) if stream == "text" else training
     training = with_readable(root, training, stream)
     normal = [video for video in training if video.is_normal]
     if not (abnormal := [video for video in training if video.label != NORMAL]):
         return None
-    sample = {stream: sample_rows(root, normal, stream, NORMAL_SAMPLE_ROWS)} if normal else None
-    prompts = Scorer(root, dictionary, normal=sample).prompts_for(abnormal[0], stream)
+    sample = sample_rows(root, normal, stream, NORMAL_SAMPLE_ROWS) if normal else None
+    prompts = matcher_for(root, abnormal[0], stream, dictionary, sample)
     found = [
         prompts.best_matches(Timelines(root, v).stream(stream), calibrated=not as_in_paper)
         for v in abnormal
@@ -169,4 +173,4 @@ def pseudo_labels(
 def override(workspace: Workspace, row: Row, *, is_abnormal: bool) -> list[MarkChange]:
     """Mark a row, which overrules its pseudo label."""
     label = next(iter(categories(row.video.label)), ABNORMAL) if is_abnormal else NORMAL
-    return change_marks(workspace, [verdict(row.video, row.start_frame, row.end_frame, label)])
+    return give_verdicts(workspace, [Verdict(row.video.id, row.start_frame, row.end_frame, label)])

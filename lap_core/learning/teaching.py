@@ -10,7 +10,7 @@ from lap_core.library.ranking import library_snapshot
 from lap_core.semantics.dictionary import Dictionary
 from lap_core.workspace import Workspace
 from lap_core.workspace.derived import fingerprint
-from lap_core.workspace.tables import Model, Video
+from lap_core.workspace.records import Model, Video
 
 VALIDATION_SHARE = 0.1
 VIDEOS_TO_VALIDATE = 20  # of each class; with fewer, every video is needed to learn from
@@ -84,8 +84,8 @@ def data_version(videos: Sequence[Video], *, with_captions: bool = True) -> str:
     """Changes when the videos' labels, marks, features or captions do."""
 
     def files(video: Video) -> list[str]:
-        stored = (s["file"] for s in video.streams.values() if s["preprocessing"] != "captions")
-        return sorted([*stored, video.captions["file"] if with_captions and video.captions else ""])
+        stored = (stream.file for stream in video.stored_streams.values())
+        return sorted([*stored, video.captions.file if with_captions and video.captions else ""])
 
     def said(video: Video) -> object:
         marks = [(each["start_frame"], each["end_frame"], each["label"]) for each in video.marks]

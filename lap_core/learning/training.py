@@ -8,7 +8,7 @@ from lap_core.detection.plugins import look_for_plugins_in
 from lap_core.detection.recipe import BaseRecipe, Recipe
 from lap_core.encoders.compute import Compute
 from lap_core.errors import LapError
-from lap_core.ingest.completion import make_whole
+from lap_core.ingest.completion import in_full
 from lap_core.learning.recipes import AnyRecipe, RecipeSource, load_recipe
 from lap_core.learning.teaching import training_videos
 from lap_core.progress import SILENT, Progress
@@ -18,7 +18,7 @@ from lap_core.semantics.dictionary import Dictionary
 from lap_core.workspace import Workspace
 from lap_core.workspace.lookup import check_name
 from lap_core.workspace.models import record_model
-from lap_core.workspace.tables import Model, Video
+from lap_core.workspace.records import Model, Video
 from lap_core.workspace.videos import list_datasets, list_videos
 
 
@@ -42,7 +42,7 @@ def train(
     chosen, folders = open_recipe(recipe, settings)
     videos = training_videos(list_videos(workspace, dataset))
     dictionary = choose_dictionary(workspace, prompts)
-    make_whole(workspace, videos, progress)
+    videos = in_full(workspace, videos, progress)
     model = _fit(workspace.root, dataset, videos, chosen, dictionary, seed, compute, progress)
     card = model.card.model_dump(mode="json")
     renamed = (each.name for each in list_datasets(workspace) if each.id == videos[0].dataset_id)

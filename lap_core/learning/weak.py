@@ -13,14 +13,16 @@ from lap_core.detection.recipe import Recipe
 from lap_core.detection.training import fit
 from lap_core.encoders.compute import Compute
 from lap_core.errors import LapError
-from lap_core.ingest.streams import embed_captions, psi_streams, stream_names
+from lap_core.ingest.streams import psi_streams, stream_names, with_text
 from lap_core.learning.teaching import data_version, footage_hashes, video_label
 from lap_core.progress import SILENT, Progress
 from lap_core.scoring.calibration import enough_of
+from lap_core.scoring.factory import scorer_of, threshold_on
+from lap_core.scoring.live_prompts import LivePrompts
 from lap_core.scoring.model_streams import NORMAL_SAMPLE_ROWS, describe, sample_rows
-from lap_core.scoring.scorer import Scorer, threshold_on
+from lap_core.scoring.runs import timelines_of
 from lap_core.semantics.dictionary import Dictionary
-from lap_core.workspace.tables import Video
+from lap_core.workspace.records import Video
 from lap_core.workspace.timelines import Timelines
 
 _FORECAST_VIDEOS = 64
@@ -37,11 +39,12 @@ def fit_detector(
     compute: Compute | None = None,
     progress: Progress = SILENT,
 ) -> Detector:
-    normal = _check_labels(root, dataset, videos)
+    _check_labels(root, dataset, videos)
     names, psi_stream = _choose_streams(dataset, videos, recipe)
     device = (compute or Compute()).resolve_device()
     if uses_captions := "text" in (*names, psi_stream):
-        embed_captions(root, videos, videos[0].dataset.sentence_encoder, progress)
+        videos = with_text(root, videos, videos[0].dataset.sentence_encoder, progress)
+    normal = [video for video in videos if video_label(video) is False]
 
     references = {f"profile.{n}": profile(sample_rows(root, videos, n, 2048)) for n in names}
     blended = [psi_stream] if psi_stream and recipe.prompt_weight != 0 else []
@@ -49,9 +52,10 @@ def fit_detector(
     if psi_stream and normal and not recipe.is_paper:
         references["normal"] = sample_rows(root, normal, psi_stream, NORMAL_SAMPLE_ROWS)
         calibration = {psi_stream: references["normal"]}
-    scorer = Scorer(root, dictionary, normal=calibration, progress=progress)
+    encoder = videos[0].dataset.sentence_encoder
+    prompts = LivePrompts(root, dictionary, calibration, None, encoder, psi_stream or "", progress)
     matched = psi_stream if recipe.mpl or recipe.pal else None
-    examples = [_example(Timelines(root, v), names, matched, scorer, recipe) for v in videos]
+    examples = [_example(Timelines(root, v), names, matched, prompts, recipe) for v in videos]
     network, curves = fit(
         examples,
         recipe,
@@ -60,8 +64,7 @@ def fit_detector(
         device=device,
         progress=progress,
     )
-    scorer = Scorer(root, dictionary, normal=calibration, psi_stream=psi_stream)
-    matches = map(scorer.timeline, normal if blended else [])
+    matches = timelines_of(scorer_of(prompts, None), normal if blended else [], videos)
     card = Card(
         recipe=recipe,
         seed=seed,
@@ -79,10 +82,8 @@ def fit_detector(
         trained_on=footage_hashes(videos),
     )
     detector = Detector(card, network, references)
-    scorer = Scorer(root, dictionary, detector, psi_stream=psi_stream or "")
-    threshold = threshold_on(
-        list(map(scorer.timeline, enough_of(normal))), recipe.false_alarms_per_hour
-    )
+    scores = timelines_of(scorer_of(prompts, detector), enough_of(normal), videos)
+    threshold = threshold_on(scores, recipe.false_alarms_per_hour)
     return replace(detector, card=card.model_copy(update={"threshold": threshold}))
 
 
@@ -91,7 +92,10 @@ def with_forecast(root: Path, detector: Detector, videos: Sequence[Video]) -> De
     names = list(detector.card.streams)
     abnormal = [video for video in videos if video_label(video) is not False]
     chosen = abnormal if len(abnormal) >= _FORECAST_VIDEOS else videos
-    timelines = [Timelines(root, v) for v in chosen[:: -(-len(chosen) // _FORECAST_VIDEOS)]]
+    chosen = chosen[:: -(-len(chosen) // _FORECAST_VIDEOS)]
+    if "text" in names:
+        chosen = with_text(root, chosen, chosen[0].dataset.sentence_encoder)
+    timelines = [Timelines(root, video) for video in chosen]
     learned = foresight.learn(detector, [{n: each.stream(n) for n in names} for each in timelines])
     return replace(detector, references=detector.references | learned)
 
@@ -107,8 +111,8 @@ def _listed(streams: set[str]) -> str:
     return ", ".join(f"'{name}'" for name in sorted(streams)) or "no stream"
 
 
-def _check_labels(root: Path, dataset: str, videos: Sequence[Video]) -> list[Video]:
-    """Returns the normal videos. Marks alone are enough, if there are some of each kind."""
+def _check_labels(root: Path, dataset: str, videos: Sequence[Video]) -> None:
+    """Marks alone are enough, if there are some of each kind."""
     taught: set[object] = {video_label(video) for video in videos}
     for marks in filter(None, (Timelines(root, video).marks() for video in videos)):
         taught.update(marks.values.tolist())
@@ -119,7 +123,6 @@ def _check_labels(root: Path, dataset: str, videos: Sequence[Video]) -> list[Vid
                 f"Label a video {kind} and put it in the train split, or {action} an event."
                 + (" To learn from normal footage alone, use the recipe 'one-class'." * label)
             )
-    return [video for video in videos if video_label(video) is False]
 
 
 def _choose_streams(
@@ -152,12 +155,15 @@ def _choose_streams(
 
 
 def _example(
-    timelines: Timelines, names: list[str], psi_stream: str | None, scorer: Scorer, recipe: Recipe
+    timelines: Timelines,
+    names: list[str],
+    psi_stream: str | None,
+    prompts: LivePrompts,
+    recipe: Recipe,
 ) -> Example:
     video, vector = timelines.video, None
     if psi_stream:
-        prompts = scorer.prompts_for(video, psi_stream)
-        vector, _ = prompts.best_matches(
+        vector, _ = prompts.matcher(video, psi_stream).best_matches(
             timelines.stream(psi_stream), calibrated=not recipe.is_paper
         )
     streams = {name: timelines.stream(name) for name in names}

@@ -21,11 +21,11 @@ from lap_core.ingest.skim.passes import Skimmer
 from lap_core.ingest.streams import encoder_of
 from lap_core.library.closer_look import refine
 from lap_core.progress import SILENT, Progress
-from lap_core.scoring.matching import picture_scorer
+from lap_core.scoring.matching import picture_matcher
 from lap_core.wording import counted
 from lap_core.workspace import Workspace
 from lap_core.workspace.dictionaries import current_dictionary
-from lap_core.workspace.tables import Video
+from lap_core.workspace.records import Video
 from lap_core.workspace.videos import embedded_video, id_of_dataset
 
 _ENTRIES_PER_COMMIT = 100
@@ -159,5 +159,5 @@ def prepare_encoder(
         encoder = encoder_of(earlier.streams["visual"], name, compute, progress)
     else:
         encoder = open_encoder(name, compute, progress)
-    picture_scorer(encoder, current_dictionary(workspace), progress)
+    picture_matcher(encoder, current_dictionary(workspace), progress)
     return encoder

@@ -9,9 +9,10 @@ from lap_core.ingest.skim.choices import Candidate, best_within_budget, candidat
 from lap_core.ingest.skim.passes import Refiner
 from lap_core.progress import Progress
 from lap_core.scoring.factory import open_scorer
+from lap_core.scoring.runs import scores_of
 from lap_core.workspace import Workspace
 from lap_core.workspace.dictionaries import current_dictionary
-from lap_core.workspace.tables import Video
+from lap_core.workspace.records import Video
 
 
 def refine(
@@ -26,11 +27,10 @@ def refine(
         return []
     # The prompts choose, since a trained model has never seen footage without its motion.
     scorer = open_scorer(workspace, videos[0].dataset, current_dictionary(workspace))
-    progress.begin("Choosing moments for a closer look", len(skimmed))
+    progress.begin("Choosing moments for a closer look")
     found: list[Candidate] = []
-    for video in skimmed.values():
-        found += candidates(video.id, scorer.score(video), scorer.threshold_for(video))
-        progress.advance()
+    for each in scores_of(scorer, list(skimmed.values())):
+        found += candidates(each.video.id, each.scores, each.threshold)
     chosen = best_within_budget(found, sum(video.duration_s for video in skimmed.values()))
     orders = [
         (skimmed[video_id], Refiner(skimmer.root, skimmer.encoder, ranges=ranges))

@@ -10,15 +10,16 @@ import numpy as np
 from lap_core.datasets.annotation import NORMAL, TEST
 from lap_core.encoders.vectors import unit
 from lap_core.evaluation.ranking import Ranking
-from lap_core.failures import where_possible
-from lap_core.scoring.factory import open_scorer
-from lap_core.scoring.many import ScoredVideo
+from lap_core.library.ranking import Summary
+from lap_core.scoring.factory import open_scorer, score_as_ranked
+from lap_core.scoring.live_prompts import LivePrompts
 from lap_core.scoring.model_streams import sample_rows
-from lap_core.scoring.scorer import Scorer
+from lap_core.scoring.runs import ScoredVideo, score_videos
 from lap_core.semantics.dictionary import MAX_SENTENCE_CHARACTERS, Dictionary, Prompt
 from lap_core.timeline import Array
 from lap_core.workspace import Workspace
-from lap_core.workspace.tables import Video
+from lap_core.workspace.models import list_models
+from lap_core.workspace.records import Video
 from lap_core.workspace.timelines import Timelines
 
 _MATCH = 0.5  # of Ψ
@@ -66,24 +67,22 @@ def prompt_health(
     workspace: Workspace, videos: Sequence[Video], dictionary: Dictionary
 ) -> list[Health]:
     """From one dataset's training and unlabelled videos; empty if it has none to match against."""
-    scorer, videos = _outside_test(workspace, videos, dictionary)
-    if not videos:
+    prompts, scored = _outside_test(workspace, videos, dictionary)
+    if not (videos := [each.video for each in scored]):
         return []
     wins, rows = np.zeros(len(dictionary.prompts)), []
     naming: set[str] = set()
-    for video in videos:
-        psi = scorer.psi(video, str(scorer.psi_stream(video))).values.astype(np.float32)
+    for each in scored:
+        psi = prompts.psi(each.video, str(prompts.stream_of(each.video))).values.astype(np.float32)
         wins += np.bincount(psi.argmax(axis=1), psi.max(axis=1) > _MATCH, len(wins))
         # Motion can raise an event that no prompt matches well, and a prompt still names it.
-        naming |= {
-            event.prompt for event in scorer.score(video).events(scorer.threshold_for(video))
-        }
+        naming |= {event.prompt for event in each.scores.events(each.threshold)}
         rows.append(psi.max(axis=0))
     peaks = np.stack(rows)  # (videos, P)
     labelled = np.array([video.label is not None for video in videos])
     normal = np.array([video.is_normal for video in videos])
-    stream = str(scorer.psi_stream(videos[0]))
-    vectors = scorer.prompts_for(videos[0], stream).prompt_vectors
+    stream = str(prompts.stream_of(videos[0]))
+    vectors = prompts.matcher(videos[0], stream).prompt_vectors
     alike = vectors @ vectors.T - np.eye(len(vectors)) > _DUPLICATE_COSINE[stream]
     report = []
     for column, prompt in enumerate(dictionary.prompts):
@@ -110,17 +109,16 @@ def suggest_prompts(
     workspace: Workspace, videos: Sequence[Video], dictionary: Dictionary, limit: int = 8
 ) -> list[Suggestion]:
     """Captions that no prompt covers, that abnormal videos share, and that normal ones lack."""
-    captioned = [
-        v for v in videos if v.captions and v.label and "rows" not in v.streams.get("text", {})
-    ]
-    scorer, captioned = _outside_test(workspace, captioned, dictionary, "text")
+    captioned = [v for v in videos if v.captions and v.label and not v.has_imported("text")]
+    prompts, scored = _outside_test(workspace, captioned, dictionary, "text")
+    captioned = [each.video for each in scored]
     abnormal = [video for video in captioned if video.label != NORMAL]
     sources, rows = [], []
     for video in abnormal[:: _stride(len(abnormal), _CANDIDATES // _CAPTIONS_PER_VIDEO)]:
         timelines = Timelines(workspace.root, video)
         captions, embeddings = timelines.captions, timelines.stream("text").values
         assert captions
-        uncovered = np.flatnonzero(scorer.psi(video, "text").values.max(axis=1) <= _MATCH)
+        uncovered = np.flatnonzero(prompts.psi(video, "text").values.max(axis=1) <= _MATCH)
         for row in uncovered[:: _stride(len(uncovered), _CAPTIONS_PER_VIDEO)]:
             text, spans = " ".join(captions.values[row].split()), captions.spans
             if 0 < len(text) <= MAX_SENTENCE_CHARACTERS:
@@ -143,20 +141,27 @@ def suggest_prompts(
     return suggestions
 
 
-def ranking_moves(before: Sequence[ScoredVideo], after: Sequence[ScoredVideo]) -> list[Move]:
-    """Every video's place under two dictionaries, the largest change of score first."""
-
-    def ranked(scored: Sequence[ScoredVideo]) -> dict[int, tuple[int, ScoredVideo]]:
-        worst_first = sorted(scored, key=lambda each: -each.peak)
-        return {each.video.id: (rank, each) for rank, each in enumerate(worst_first, 1)}
-
-    earlier, moves = ranked(before), []
-    for video_id, (new_rank, new) in ranked(after).items():
-        if video_id not in earlier:
-            continue
-        (old_rank, old), timeline = earlier[video_id], new.scores.timeline
-        time_s = float(timeline.spans.seconds[timeline.values.argmax()])
-        moves.append(Move(new.video, time_s, old_rank, new_rank, old.peak, new.peak))
+def ranking_moves(
+    workspace: Workspace, ranked: Sequence[Summary], edited: Dictionary
+) -> list[Move]:
+    """Every video's place now and under another dictionary, the largest change of score first."""
+    ranked = [each for each in ranked if each.peak]
+    one_class = {model.id for model in list_models(workspace) if model.is_one_class}
+    prompted = [each.video for each in ranked if each.video.dataset.model_id not in one_class]
+    peaks = {each.video.id: (each.score, each.peak_s) for each in ranked}
+    for each in score_as_ranked(workspace, prompted, edited):
+        if isinstance(each, ScoredVideo):
+            timeline = each.scores.timeline
+            peaks[each.video.id] = (
+                each.peak,
+                float(timeline.spans.seconds[timeline.values.argmax()]),
+            )
+    new_ranks = {n: rank for rank, n in enumerate(sorted(peaks, key=lambda n: -peaks[n][0]), 1)}
+    moves = [
+        Move(old.video, peaks[n][1], rank, new_ranks[n], old.score, peaks[n][0])
+        for rank, old in enumerate(ranked, 1)
+        for n in [old.video.id]
+    ]
     return sorted(moves, key=lambda move: -abs(move.new_score - move.old_score))
 
 
@@ -167,13 +172,12 @@ def _is_noisy(on_normal: float, on_abnormal: float, auc: float) -> bool:
 
 def _outside_test(
     workspace: Workspace, videos: Sequence[Video], dictionary: Dictionary, stream: str | None = None
-) -> tuple[Scorer, list[Video]]:
+) -> tuple[LivePrompts, list[ScoredVideo]]:
     if not videos:
-        return Scorer(workspace.root, dictionary), []
+        return LivePrompts(workspace.root, dictionary), []
     scorer = open_scorer(workspace, videos[0].dataset, dictionary, psi_stream=stream)
-    usable = [video for video in videos if video.split != TEST and scorer.psi_stream(video)]
-    scorer.prepare(usable)
-    return scorer, [video for video, _ in where_possible(usable, scorer.score)]
+    outcomes = score_videos(scorer, [video for video in videos if video.split != TEST])
+    return scorer.prompts, [each for each in outcomes if isinstance(each, ScoredVideo)]
 
 
 def _stride(count: int, limit: int) -> int:

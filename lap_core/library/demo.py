@@ -15,7 +15,8 @@ from lap_core.errors import LapError, RemovedError
 from lap_core.library.adding import AddReport, add, prepare_encoder
 from lap_core.progress import SILENT, Progress
 from lap_core.workspace import Workspace
-from lap_core.workspace.videos import fill_splits, get_dataset, list_datasets
+from lap_core.workspace.edits import fill_splits
+from lap_core.workspace.videos import get_dataset, list_datasets
 
 SYNTHETIC_DATASETS = ("demo-junction", "demo-depot")  # one per site, to cross between
 REAL_DATASET = "real-samples"

@@ -21,8 +21,8 @@ from lap_core.scoring.calibration import store_samples
 from lap_core.workspace import Workspace, integrity
 from lap_core.workspace.models import list_models
 from lap_core.workspace.recording import set_generated_captions
+from lap_core.workspace.records import Dataset, Json, Video
 from lap_core.workspace.sources import changed_error, may_differ_unseen, source_of
-from lap_core.workspace.tables import Dataset, Json, Video
 from lap_core.workspace.unused import delete_unused
 from lap_core.workspace.videos import existing_dataset, list_datasets, list_videos
 from lap_core.workspace.workspace import FORMAT_VERSION
@@ -79,7 +79,7 @@ def doctor(
     videos = list_videos(workspace)
     if repair:
         _repair(workspace, videos, progress)
-        _repair_calibrations(workspace, videos, progress)
+        _repair_calibrations(workspace, videos := list_videos(workspace), progress)
         delete_unused(workspace, ())
     findings = [*_of_trained_models(workspace), *_of_calibrations(workspace)]
     progress.begin("Checking stored files", len(videos))
@@ -111,12 +111,11 @@ def _repair(workspace: Workspace, videos: list[Video], progress: Progress) -> No
     progress.begin("Looking for damage", len(videos))
     for video in videos:
         files = integrity.damaged_footage_files(root, video)
-        if (
-            files and video.has_footage and not any(_of_source(root, video))
-        ):  # without footage, nothing can be rebuilt
+        can_be_rebuilt = files and video.has_footage and not any(_of_source(root, video))
+        if can_be_rebuilt:
             broken[video] = files
         elif video.captions and integrity.has_damaged_captions(root, video):
-            (root / video.captions["file"]).unlink(missing_ok=True)
+            (root / video.captions.file).unlink(missing_ok=True)
             set_generated_captions(workspace, video, None)
             progress.log(f"The captions of '{video.name}' were damaged. Run `lap caption` again.")
         progress.advance()
@@ -185,7 +184,7 @@ def _of_arrays(root: Path, video: Video) -> Iterator[Finding]:
     remedies = dict.fromkeys(integrity.damaged_imports(root, video), "Add its dataset folder again")
     rebuilt = integrity.damaged_footage_files(root, video)
     if not rebuilt and video.captions and integrity.has_damaged_captions(root, video):
-        rebuilt = [root / video.captions["file"]]
+        rebuilt = [root / video.captions.file]
     for path, remedy in (remedies | dict.fromkeys(rebuilt, "Run `lap doctor --repair`")).items():
         yield Finding(Trouble.DAMAGED, _subject(video), f"{path} is missing or damaged. {remedy}.")
 
@@ -203,7 +202,7 @@ def _pretrained_models(videos: list[Video]) -> list[PretrainedModel]:
         ("encoder", encoder_name()),
         ("captioner", captioner_name()),
         ("sentence encoder", sentence_encoder_name(None)),
-        *(("encoder", video.streams["visual"]["model"]) for video in videos if video.source),
+        *(("encoder", video.streams["visual"].model) for video in videos if video.source),
         *(("sentence encoder", sentence_encoder_name(v.dataset.sentence_encoder)) for v in videos),
     ]
     found = {(role, name): locate_here(name) for role, name in dict.fromkeys(used)}

@@ -1,211 +1,228 @@
-"""The library's events as a queue: ranked, grouped, and each confirmed or dismissed by a mark."""
+"""Queries the stored events, a page at a time, and turns verdicts on them into marks."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
-from enum import StrEnum
-from functools import cached_property, partial
+from datetime import date, datetime, time, timedelta
+from typing import Any, NamedTuple
 
-import numpy as np
+from sqlalchemy import ColumnElement, Select, extract, func, select
+from sqlalchemy.orm import Session
 
-from lap_core.datasets.annotation import NORMAL, TEST, anomaly_label, standing_confirmations
-from lap_core.encoders.vectors import unit
-from lap_core.failures import where_possible
-from lap_core.scoring.many import ScoredVideo, Unscored, score_each
-from lap_core.semantics.dictionary import Dictionary
-from lap_core.semantics.events import Event, stretches_above
-from lap_core.timeline import Array
+from lap_core.datasets.annotation import NORMAL, TEST, TRAIN, anomaly_label, standing_confirmations
+from lap_core.semantics.events import Event
 from lap_core.workspace import Workspace
-from lap_core.workspace.dictionaries import current_dictionary
-from lap_core.workspace.marks import MarkChange, change_marks, verdict
-from lap_core.workspace.tables import Video
-from lap_core.workspace.timelines import Timelines
+from lap_core.workspace.events import OWN_LEVEL, Piece, State, pieces_of, touching
+from lap_core.workspace.marks import MarkChange, Verdict, give_verdicts
+from lap_core.workspace.records import Video
+from lap_core.workspace.tables import (
+    CameraRow,
+    DatasetRow,
+    EventRow,
+    MarkRow,
+    SummaryRow,
+    VideoRow,
+    freeze,
+)
+from lap_core.workspace.videos import read_by_id, read_marks
 
-_ALIKE_COSINE = 0.9  # on real footage, 99 in 100 pairs from different cameras stay below 0.88
-_SAME_PLACE = 0.5
 
+class Peak(NamedTuple):
+    """Where an event is highest. A change of threshold leaves that where it is."""
 
-class State(StrEnum):
-    OPEN = "open"
-    CONFIRMED = "confirmed"
-    DISMISSED = "dismissed"
+    video: Video
+    frame: int
+    time_s: float
+
+    @property
+    def place(self) -> tuple[int, int]:
+        return self.video.id, self.frame
 
 
 @dataclass(frozen=True)
 class LibraryEvent:
-    video: Video
-    event: Event
-    peak_s: float
-    doubt: float  # how much of it the model is unsure about
-    box: tuple[float, ...] | None = None  # left, top, right and bottom at its peak, from 0 to 1
+    id: int
+    video: Video  # in which it starts
+    event: Event  # counted from that video's first frame, so it may end after that video's last
+    pieces: Sequence[Piece]
+    peak: Peak
+    box: Sequence[float] | None  # left, top, right and bottom at its peak, from 0 to 1
+    duration: timedelta | None  # on the camera's clock, if that is known
+    state: State
+    note: str
 
     @property
-    def state(self) -> State:
-        """The latest mark on its peak decides; failing that, a standing confirmation in it."""
-        event, marks = self.event, self.video.marks
-        for mark in reversed(marks):
-            if mark["start_frame"] <= event.peak_frame < mark["end_frame"]:
-                return State.DISMISSED if mark["label"] == NORMAL else State.CONFIRMED
-        is_confirmed = any(
-            each["start_frame"] < event.end_frame and event.start_frame < each["end_frame"]
-            for each in standing_confirmations(marks)
-        )
-        return State.CONFIRMED if is_confirmed else State.OPEN
-
-    @cached_property
     def started_at(self) -> datetime | None:
-        """On the camera's own clock; None if the video's start is unknown."""
-        if not self.video.start_time:
-            return None
-        return datetime.fromisoformat(self.video.start_time) + timedelta(seconds=self.event.start_s)
+        return self.video.clock_time(self.event.start_s)
 
 
 @dataclass(frozen=True)
-class EventFilter:
-    """What is left empty lets everything through."""
+class EventQuery:
+    """What is left empty lets everything through. Times are the camera's own."""
 
     datasets: Collection[str] = ()
     cameras: Collection[str] = ()
     categories: Collection[str] = ()
-    days: Sequence[date] = ()  # the first and the last
+    days: Sequence[date] = ()  # the first and the last on which it may start
     hours: Collection[int] = ()
     state: State | None = None
+    video_ids: Collection[int] | None = None
+    prompt: str | None = None
+    since: datetime | None = None  # with `until`, a time that it must overlap
+    until: datetime | None = None
+    threshold: float | None = None  # in place of each dataset's own; see `write_events_at`
+    order: str = "score"  # or "time", or "learning" for the most instructive first
 
     def admits_video(self, video: Video) -> bool:
         in_dataset = not self.datasets or video.dataset.name in self.datasets
         return in_dataset and (not self.cameras or video.scene in self.cameras)
 
-    def admits(self, each: LibraryEvent) -> bool:
-        at = each.started_at
-        return (
-            self.admits_video(each.video)
-            and (not self.categories or each.event.category in self.categories)
-            and (not self.days or (at is not None and self.days[0] <= at.date() <= self.days[-1]))
-            and (not self.hours or (at is not None and at.hour in self.hours))
-            and (not self.state or each.state == self.state)
+
+class Facets(NamedTuple):
+    """What events can be filtered by."""
+
+    datasets: Sequence[str]
+    cameras: Sequence[str]
+    categories: Sequence[str]
+    first_day: date | None
+    lowest_threshold: float | None
+
+
+def list_events(
+    workspace: Workspace, query: EventQuery, offset: int = 0, limit: int | None = None
+) -> list[LibraryEvent]:
+    with workspace.read() as session:
+        chosen = select(EventRow.__table__).where(*_conditions(query))
+        rows = session.execute(_ordered(session, chosen, query).offset(offset).limit(limit)).all()
+        ids = {video_id for row in rows for video_id in (row.video_id, row.peak_video_id)}
+        videos = read_by_id(session, ids)
+    return [_as_event(row, videos) for row in rows]
+
+
+def count_events(workspace: Workspace, query: EventQuery) -> int:
+    with workspace.read() as session:
+        return session.scalar(select(func.count(EventRow.id)).where(*_conditions(query))) or 0
+
+
+def place_of(workspace: Workspace, query: EventQuery, peak: tuple[int, int]) -> int | None:
+    """How many events come before the one with this peak; None if that is not among them."""
+    with workspace.read() as session:
+        chosen = select(EventRow.peak_video_id, EventRow.peak_at_frame).where(*_conditions(query))
+        rows = session.execute(_ordered(session, chosen, query))
+        return next((place for place, row in enumerate(rows) if row == peak), None)
+
+
+def facets(workspace: Workspace) -> Facets:
+    category = select(EventRow.category).filter_by(level=OWN_LEVEL).distinct()
+    first_start = select(func.min(VideoRow.started_at)).where(VideoRow.camera_id == CameraRow.id)
+    no_camera = select(func.min(VideoRow.started_at)).where(VideoRow.camera_id.is_(None))
+    threshold = select(SummaryRow.threshold).where(SummaryRow.dataset_id == DatasetRow.id)
+    threshold = threshold.where(SummaryRow.threshold.is_not(None)).limit(1)
+    with workspace.read() as session:
+        datasets = session.execute(select(DatasetRow.name, threshold.scalar_subquery())).all()
+        cameras = session.execute(select(CameraRow.name, first_start.scalar_subquery())).all()
+        starts = [*(start for _, start in cameras), session.scalar(no_camera)]
+        return Facets(
+            [name for name, _ in datasets],
+            [name for name, _ in cameras],
+            session.scalars(category).all(),
+            min((start.date() for start in starts if start), default=None),
+            min((own for _, own in datasets if own is not None), default=None),
         )
 
 
-def score_library(
-    workspace: Workspace,
-    videos: Sequence[Video],
-    dictionary: Dictionary | None = None,
-    report: Callable[[Unscored], None] = lambda _: None,
-) -> list[ScoredVideo]:
-    """Each video that can be scored, as its dataset is scored. `report` is told of the rest."""
-    scored = []
-    for each in score_each(workspace, videos, dictionary or current_dictionary(workspace)):
-        scored.append(each) if isinstance(each, ScoredVideo) else report(each)
-    return scored
-
-
-def library_events(
-    scored: Sequence[ScoredVideo], threshold: float | None = None
-) -> list[LibraryEvent]:
-    """Highest first. Without a `threshold`, each dataset's own applies."""
-    found = []
-    for each, level in _reaching(scored, threshold):
-        timeline = each.scores.timeline
-        for event in each.scores.events(level):
-            first, end = timeline.spans.frames.searchsorted([event.start_frame, event.end_frame])
-            scores = timeline.values[first:end]
-            peak, doubt = first + scores.argmax(), float(4 * scores @ (1 - scores))
-            peak_s = float(timeline.spans.seconds[peak])
-            box = tuple(each.regions.values[peak].tolist()) if each.regions else None
-            found.append(LibraryEvent(each.video, event, peak_s, doubt, box))
-    return sorted(
-        found, key=lambda each: (-each.event.score, each.video.id, each.event.start_frame)
-    )
-
-
-def false_alarms_per_hour(scored: Sequence[ScoredVideo], threshold: float | None) -> float | None:
+def false_alarms_per_hour(workspace: Workspace, threshold: float | None = None) -> float | None:
     """On normal training footage; None if there is none."""
-    normal = [each for each in scored if each.video.is_normal_training]
-    hours = sum(each.video.duration_s for each in normal) / 3600
-    alarms = (
-        stretches_above(each.scores.timeline, level) for each, level in _reaching(normal, threshold)
-    )
-    return sum(map(len, alarms)) / hours if hours else None
-
-
-def most_instructive_first(events: Sequence[LibraryEvent]) -> list[LibraryEvent]:
-    """Doubtful events first, and one from each video before a second from any.
-
-    A verdict teaches nothing on a test video, and little on one that is labelled normal.
-    """
-    seen: Counter[int] = Counter()
-    ranked = []
-    for each in sorted(events, key=lambda each: -each.doubt):
-        seen[each.video.id] += 1
-        video = each.video
-        ranked.append(((video.split == TEST, video.is_normal, seen[video.id]), each))
-    return [each for _, each in sorted(ranked, key=lambda pair: pair[0])]
-
-
-def look_alikes(
-    workspace: Workspace, event: LibraryEvent, among: Sequence[LibraryEvent]
-) -> list[LibraryEvent]:
-    """The open events of the same camera and prompt whose peak looks nearly the same.
-
-    A model of normal footage has few reasons, and a fixed camera's pictures all look alike, so its
-    events must also be in the same place.
-    """
-    if _look_stream(event.video) is None:
-        return []
-    prompt, view = event.event.prompt, _view(event.video)
-    others = [
-        each
-        for each in among
-        if each.event.prompt == prompt
-        and each is not event
-        and _view(each.video) == view
-        and each.state == State.OPEN
-        and (not (event.box and each.box) or _overlap(event.box, each.box) > _SAME_PLACE)
-    ]
-    looks = list(where_possible([event, *others], partial(_look, workspace)))
-    if not looks or looks[0][0] is not event:
-        return []
-    return [each for each, look in looks[1:] if look @ looks[0][1] > _ALIKE_COSINE]
+    with workspace.read() as session:
+        is_chosen = _is_normal(session) & (VideoRow.split == TRAIN)
+        unscored = select(SummaryRow.video_id).where(SummaryRow.is_fault.is_not(None))
+        length = select(func.sum(VideoRow.duration_s)).where(
+            is_chosen, VideoRow.id.not_in(unscored)
+        )
+        if not (seconds := session.scalar(length)):
+            return None
+        normal = EventRow.video_id.in_(select(VideoRow.id).where(is_chosen))
+        alarms = session.scalar(select(func.count()).where(normal, _at_level(threshold))) or 0
+    return alarms / seconds * 3600
 
 
 def decide(
     workspace: Workspace, events: Sequence[LibraryEvent], *, confirmed: bool
 ) -> list[MarkChange]:
     """Mark each event with its category, or as normal. Reversing the result undoes that."""
-
-    def change(each: LibraryEvent) -> MarkChange:
-        label = anomaly_label(each.event.category) if confirmed else NORMAL
-        return verdict(each.video, each.event.start_frame, each.event.end_frame, label)
-
-    return change_marks(workspace, [change(each) for each in events])
-
-
-def _reaching(
-    scored: Sequence[ScoredVideo], threshold: float | None
-) -> list[tuple[ScoredVideo, float]]:
-    """The videos that have an event, each with the threshold that applies to it."""
-    levels = ((each, each.threshold if threshold is None else threshold) for each in scored)
-    return [(each, level) for each, level in levels if each.peak > level]
+    verdicts = (
+        Verdict(*piece, anomaly_label(each.event.category) if confirmed else NORMAL)
+        for each in events
+        for piece in each.pieces
+    )
+    return give_verdicts(workspace, verdicts)
 
 
-def _overlap(one: Sequence[float], other: Sequence[float]) -> float:
-    """Intersection over union; NaN if either box is."""
-    boxes = np.array([one, other])
-    shared = (boxes[:, 2:].min(axis=0) - boxes[:, :2].max(axis=0)).clip(0).prod()
-    return float(shared / ((boxes[:, 2:] - boxes[:, :2]).prod(axis=1).sum() - shared))
+def _at_level(threshold: float | None) -> ColumnElement[bool]:
+    return EventRow.level == (OWN_LEVEL if threshold is None else threshold)
 
 
-def _view(video: Video) -> object:
-    """Pictures tell unnamed cameras apart. Captions do not: any two fires read the same."""
-    stream = _look_stream(video)
-    return video.dataset_id, stream, video.scene or (None if stream == "visual" else video.id)
+def _conditions(query: EventQuery) -> list[ColumnElement[bool]]:
+    conditions = [_at_level(query.threshold)]
+    if query.datasets:
+        named = select(DatasetRow.id).where(DatasetRow.name.in_(query.datasets))
+        conditions.append(EventRow.dataset_id.in_(named))
+    if query.cameras:
+        filmed = select(VideoRow.id).join(CameraRow).where(CameraRow.name.in_(query.cameras))
+        conditions.append(EventRow.video_id.in_(filmed))
+    if query.categories:
+        conditions.append(EventRow.category.in_(query.categories))
+    if query.days:
+        first, last = (datetime.combine(day, time()) for day in (query.days[0], query.days[-1]))
+        conditions += [EventRow.started_at >= first, EventRow.started_at < last + timedelta(1)]
+    if query.hours:
+        conditions.append(extract("hour", EventRow.started_at).in_(query.hours))
+    if query.state:
+        conditions.append(EventRow.state == query.state)
+    if query.video_ids is not None:
+        conditions.append(touching(query.video_ids))
+    if query.prompt is not None:
+        conditions.append(EventRow.prompt == query.prompt)
+    if query.since:
+        conditions.append(EventRow.ended_at > query.since)
+    if query.until:
+        conditions.append(EventRow.started_at <= query.until)
+    return conditions
 
 
-def _look_stream(video: Video) -> str | None:
-    return "visual" if "visual" in video.streams else min(video.streams, default=None)
+def _ordered[S: Select[*tuple[Any, ...]]](session: Session, chosen: S, query: EventQuery) -> S:
+    in_turn = EventRow.video_id, EventRow.start_frame
+    if query.order == "time":
+        return chosen.order_by(EventRow.started_at.nulls_last(), *in_turn)
+    if query.order == "score":
+        return chosen.order_by(EventRow.score.desc(), *in_turn)
+    # Doubtful events come first, and one from each video before a second from any. A verdict
+    # teaches nothing on a test video, and little on one that is labelled normal.
+    turn = func.row_number().over(partition_by=EventRow.video_id, order_by=EventRow.doubt.desc())
+    turns = select(EventRow.id, turn.label("turn")).where(_at_level(query.threshold)).subquery()
+    joined = chosen.join(turns, turns.c.id == EventRow.id)
+    return joined.join(VideoRow, VideoRow.id == EventRow.video_id).order_by(
+        VideoRow.split.is_(TEST), _is_normal(session), turns.c.turn, EventRow.doubt.desc(), *in_turn
+    )
 
 
-def _look(workspace: Workspace, each: LibraryEvent) -> Array:
-    rows = Timelines(workspace.root, each.video).stream(str(_look_stream(each.video)))
-    return unit(rows.values[rows.spans.index_of(each.event.peak_frame)])
+def _is_normal(session: Session) -> ColumnElement[bool]:
+    """`Video.is_normal`, as a condition."""
+    confirming = select(MarkRow.video_id).where(MarkRow.label != NORMAL)
+    marks = read_marks(session, VideoRow.id.in_(confirming))
+    refuted = [video_id for video_id, own in marks.items() if standing_confirmations(own)]
+    return VideoRow.label.is_(NORMAL) & VideoRow.id.not_in(refuted)
+
+
+def _as_event(row: Any, videos: dict[int, Video]) -> LibraryEvent:
+    video = videos[row.video_id]
+    return LibraryEvent(
+        row.id,
+        video,
+        freeze(row, Event),
+        pieces_of(row, video.frames),
+        Peak(videos[row.peak_video_id], row.peak_at_frame, row.peak_at_s),
+        row.box,
+        row.ended_at - row.started_at if row.started_at else None,
+        State(row.state),
+        row.note,
+    )

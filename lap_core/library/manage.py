@@ -9,18 +9,14 @@ from sqlalchemy.orm import Session
 
 from lap_core.errors import LapError, NotWritableError
 from lap_core.workspace import Workspace
+from lap_core.workspace.edits import apply_edit, delete_videos
 from lap_core.workspace.folder import CATALOGUE, release_reserve
 from lap_core.workspace.lookup import check_name, video_named
 from lap_core.workspace.models import find_model, list_models
-from lap_core.workspace.tables import Dataset, Job, Model, Video
+from lap_core.workspace.records import Video
+from lap_core.workspace.tables import DatasetRow, JobRow, ModelRow, VideoRow
 from lap_core.workspace.unused import delete_unused, stored_for
-from lap_core.workspace.videos import (
-    apply_edit,
-    delete_videos,
-    existing_video,
-    find_dataset,
-    list_videos,
-)
+from lap_core.workspace.videos import existing_video, find_dataset, list_videos
 
 
 def find_video(workspace: Workspace, dataset: str, name: str) -> Video:
@@ -32,22 +28,23 @@ def rename_video(workspace: Workspace, video_id: int, name: str) -> None:
     check_name(name, "video")
     with workspace.write() as session:
         video = existing_video(session, video_id)
-        namesake = session.scalar(select(Video).filter_by(dataset_id=video.dataset_id, name=name))
+        namesake = session.scalar(
+            select(VideoRow).filter_by(dataset_id=video.dataset_id, name=name)
+        )
         _refuse_if_taken(namesake, video, f"Dataset '{video.dataset.name}' has a video '{name}'")
         apply_edit(session, video, {"name": name})
-        video.is_renamed = True
 
 
 def rename_dataset(workspace: Workspace, dataset: str, name: str) -> None:
     check_name(name, "dataset")
     with workspace.write() as session:
         record = find_dataset(session, dataset)
-        namesake = session.scalar(select(Dataset).filter_by(name=name))
+        namesake = session.scalar(select(DatasetRow).filter_by(name=name))
         _refuse_if_taken(namesake, record, f"There is a dataset '{name}'")
         record.name = name
         for job in _waiting_adds(session, dataset):
             job.arguments = job.arguments | {"dataset": name}
-        for model in session.scalars(select(Model)):
+        for model in session.scalars(select(ModelRow)):
             if model.card["dataset"] == dataset:
                 model.card = model.card | {"dataset": name}
 
@@ -55,8 +52,8 @@ def rename_dataset(workspace: Workspace, dataset: str, name: str) -> None:
 def rename_model(workspace: Workspace, model: str, name: str) -> None:
     check_name(name, "model")
     with workspace.write() as session:
-        record = session.get_one(Model, find_model(workspace, model).id)
-        namesake = session.scalar(select(Model).filter_by(name=name))
+        record = session.get_one(ModelRow, find_model(workspace, model).id)
+        namesake = session.scalar(select(ModelRow).filter_by(name=name))
         _refuse_if_taken(namesake, record, f"There is a model '{name}'")
         record.name = name
 
@@ -67,10 +64,10 @@ def remove_videos(workspace: Workspace, video_ids: Collection[int]) -> None:
     released = stored_for(video for video in list_videos(workspace) if video.id in unwanted)
 
     def remove(session: Session) -> None:
-        removed = list(filter(None, (session.get(Video, video_id) for video_id in unwanted)))
+        removed = list(filter(None, (session.get(VideoRow, video_id) for video_id in unwanted)))
         delete_videos(session, removed)
         for dataset in {video.dataset for video in removed}:
-            if not session.scalar(select(Video.id).filter_by(dataset_id=dataset.id).limit(1)):
+            if not session.scalar(select(VideoRow.id).filter_by(dataset_id=dataset.id).limit(1)):
                 session.delete(dataset)
                 for job in _waiting_adds(session, dataset.name):  # they would bring it back
                     job.cancel_requested = True
@@ -88,7 +85,7 @@ def remove_model(workspace: Workspace, model: str) -> None:
     record = find_model(workspace, model)
 
     def remove(session: Session) -> None:
-        session.execute(delete(Model).filter_by(id=record.id))
+        session.execute(delete(ModelRow).filter_by(id=record.id))
 
     def delete_file() -> None:
         if all(each.file != record.file for each in list_models(workspace) if each.id != record.id):
@@ -113,9 +110,9 @@ def _remove(
     delete_files()
 
 
-def _waiting_adds(session: Session, dataset: str) -> list[Job]:
+def _waiting_adds(session: Session, dataset: str) -> list[JobRow]:
     """The unfinished jobs that know a dataset by its name, since it may not have existed yet."""
-    jobs = session.scalars(select(Job).where(Job.state.in_(("queued", "running"))))
+    jobs = session.scalars(select(JobRow).where(JobRow.state.in_(("queued", "running"))))
     return [job for job in jobs if job.arguments.get("dataset") == dataset]
 
 

@@ -8,7 +8,7 @@ from lap_core.timeline import Timeline
 from lap_core.workspace import Workspace
 from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.marks import labels_in_use
-from lap_core.workspace.tables import Video
+from lap_core.workspace.records import Video
 from lap_core.workspace.timelines import Timelines
 
 FrameRanges = list[list[int]]

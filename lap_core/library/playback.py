@@ -14,8 +14,8 @@ from lap_core.media.playback import FragmentCache, Player
 from lap_core.media.thumbnails import SheetLayout
 from lap_core.timeline import SNIPPET_FRAMES
 from lap_core.workspace import Workspace
+from lap_core.workspace.records import Video
 from lap_core.workspace.sources import source_of
-from lap_core.workspace.tables import Video
 from lap_core.workspace.timelines import THUMBNAILS_FILE, content_folder, load_index
 
 PLAYBACK_CACHE_BYTES = 1_000_000_000

@@ -1,49 +1,53 @@
-"""Ranks the library's videos by their highest score."""
+"""Ranks the library's videos by their stored scores."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-import numpy as np
+from sqlalchemy import func, select
 
+from lap_core.errors import NotWritableError
 from lap_core.progress import SILENT, Progress
 from lap_core.scoring.dictionaries import Prompts, choose_dictionary
-from lap_core.scoring.factory import scoring_inputs
-from lap_core.scoring.many import Unscored, can_now_score, score_each
+from lap_core.scoring.runs import Unscored
+from lap_core.scoring.saving import write_events_at
+from lap_core.scoring.writing import write_events
 from lap_core.semantics.dictionary import Dictionary
-from lap_core.semantics.events import Event, Scores
+from lap_core.semantics.events import Event
 from lap_core.workspace import Workspace
-from lap_core.workspace.derived import fingerprint, recall, remember
-from lap_core.workspace.dictionaries import current_dictionary, save_dictionary
+from lap_core.workspace.dictionaries import save_dictionary
+from lap_core.workspace.records import Video
 from lap_core.workspace.snapshot import Snapshot, Snapshots
-from lap_core.workspace.tables import Json, Video
-from lap_core.workspace.videos import list_videos
-
-_SPARKLINE_POINTS = 48
+from lap_core.workspace.tables import SummaryRow, VideoRow
+from lap_core.workspace.videos import read_by_id
 
 _snapshots = lru_cache(maxsize=1)(Snapshots)
 
 
 @dataclass(frozen=True)
 class Summary:
+    """A video's scores in brief. It has none while it waits to be scored, or if it cannot be."""
+
     video: Video
     peak: Event | None = None  # the highest event, or the highest span of a video without events
     event_count: int | None = None
-    sparkline: Sequence[float] = ()
-    unscored: Unscored | None = None  # in place of those three
+    levels: bytes = b""  # the sparkline, from 0 to 255
+    unscored: Unscored | None = None
 
     @property
     def score(self) -> float:
-        """For sorting. A video that could not be scored lies below every other."""
+        """For sorting. A video without a score lies below every other."""
         return self.peak.score if self.peak else -1
 
     @property
+    def sparkline(self) -> list[float]:
+        return [level / 255 for level in self.levels]
+
+    @property
     def reason(self) -> str:
-        return (
-            self.peak.prompt
-            if self.peak
-            else f"Not scored. {self.unscored and self.unscored.reason}"
-        )
+        if self.peak:
+            return self.peak.prompt
+        return f"Not scored. {self.unscored.reason}" if self.unscored else "Not scored yet."
 
     @property
     def peak_s(self) -> float:
@@ -54,32 +58,22 @@ class Summary:
         return f"{self.video.name}  ·  {f'{self.score:.2f}' if self.peak else 'not scored'}"
 
 
-def rank(
-    workspace: Workspace, videos: Sequence[Video], progress: Progress = SILENT
-) -> list[Summary]:
-    """The videos with their scores in brief, worst first. Only what changed is scored again."""
-    dictionary = current_dictionary(workspace)
-    datasets = {video.dataset_id: video.dataset for video in videos}
-    scoring = {key: scoring_inputs(workspace, each, dictionary) for key, each in datasets.items()}
-    inputs = {
-        _subject(video): fingerprint(scoring[video.dataset_id], scored_content(video))
-        for video in videos
-    }
-    known, fresh, unscored = recall(workspace, inputs), {}, []
-    stale = [video for video in videos if _subject(video) not in known]
-    for each in score_each(workspace, stale, dictionary, progress):
-        if isinstance(each, Unscored):
-            unscored.append(Summary(each.video, unscored=each))
-        else:
-            fresh[_subject(each.video)] = _summarise(each.scores, each.threshold)
-    remember(workspace, {subject: (inputs[subject], value) for subject, value in fresh.items()})
-    known |= fresh
-    summaries = [
-        Summary(video, Event(**value["peak"]), value["events"], value["sparkline"])
-        for video in videos
-        if (value := known.get(_subject(video)))
-    ]
-    return sorted([*summaries, *unscored], key=lambda summary: (-summary.score, summary.video.id))
+def rank(workspace: Workspace, videos: Sequence[Video]) -> list[Summary]:
+    """These videos with their stored scores in brief, worst first."""
+    own = SummaryRow
+    query = select(
+        own.video_id, own.peak, own.event_count, own.sparkline, own.problem, own.is_fault
+    )
+    query = query.where(own.dataset_id.in_({video.dataset_id for video in videos}))
+    by_id, summaries = {video.id: video for video in videos}, []
+    with workspace.read() as session:
+        for video_id, peak, event_count, levels, problem, is_fault in session.execute(query):
+            if (video := by_id.get(video_id)) and peak:
+                summaries.append(Summary(video, Event(**peak), event_count, levels or b""))
+            elif video:
+                unscored = Unscored(video, problem, bool(is_fault)) if problem else None
+                summaries.append(Summary(video, unscored=unscored))
+    return sorted(summaries, key=lambda summary: (-summary.score, summary.video.id))
 
 
 def library_snapshot(workspace: Workspace) -> Snapshot:
@@ -87,17 +81,47 @@ def library_snapshot(workspace: Workspace) -> Snapshot:
 
 
 def ranked_library(workspace: Workspace) -> list[Summary]:
-    """`rank` on every video. Asking again costs next to nothing, also after a mark."""
-    snapshot, dictionary = library_snapshot(workspace), current_dictionary(workspace)
-    ranked = _ranked(workspace, snapshot, dictionary.version)
-    if can_now_score(workspace, [each.unscored for each in ranked if each.unscored], dictionary):
-        _ranked.cache_clear()
-    return _ranked(workspace, snapshot, dictionary.version)
+    """`rank` on every video. Until something is written, asking again costs nothing."""
+    return _ranked(workspace, workspace.revision())
 
 
 @lru_cache(maxsize=1)
-def _ranked(workspace: Workspace, snapshot: Snapshot, _dictionary_version: str) -> list[Summary]:
-    return rank(workspace, snapshot.videos)
+def _ranked(workspace: Workspace, _revision: int) -> list[Summary]:
+    return rank(workspace, library_snapshot(workspace).videos)
+
+
+def unscored_videos(workspace: Workspace, limit: int | None = None) -> tuple[list[Unscored], int]:
+    """The videos that could not be scored, those with a fault first, and how many there are."""
+    query = select(SummaryRow.video_id, SummaryRow.problem, SummaryRow.is_fault)
+    query = query.where(SummaryRow.is_fault.in_([True, False]))
+    with workspace.read() as session:
+        rows = session.execute(query.order_by(SummaryRow.is_fault.desc()).limit(limit)).all()
+        videos = read_by_id(session, [row.video_id for row in rows])
+        count = session.scalar(query.with_only_columns(func.count())) or 0
+    return [Unscored(videos[n], str(problem), bool(fault)) for n, problem, fault in rows], count
+
+
+def bring_up_to_date(
+    workspace: Workspace,
+    dataset_ids: Collection[int] | None = None,
+    progress: Progress = SILENT,
+    *,
+    threshold: float | None = None,
+    only_footage: bool = False,
+) -> None:
+    """Do the worker's scoring in a command, even if the workspace cannot be written to."""
+
+    def write() -> None:
+        only = VideoRow.source.is_not(None) if only_footage else None
+        write_events(workspace, dataset_ids, progress, only=only)
+        if threshold is not None:
+            write_events_at(workspace, threshold)
+
+    try:
+        write()
+    except NotWritableError:
+        workspace.go_on_with_a_copy()
+        write()
 
 
 def use_dictionary(
@@ -106,35 +130,8 @@ def use_dictionary(
     progress: Progress = SILENT,
     based_on: Dictionary | None = None,
 ) -> Dictionary:
-    """Make a dictionary the workspace's, and score the library with it."""
+    """Make a dictionary the workspace's, and score the library's footage with it."""
     dictionary = choose_dictionary(workspace, prompts)
     save_dictionary(workspace, dictionary, based_on)
-    rank(workspace, [v for v in list_videos(workspace) if v.source], progress)
+    bring_up_to_date(workspace, progress=progress, only_footage=True)
     return dictionary
-
-
-def _subject(video: Video) -> str:
-    return f"summary/{video.id}"
-
-
-def scored_content(video: Video, *, with_captions: bool = True) -> object:
-    """All that a video's scores depend on, of what is stored about it."""
-    stored = {
-        name: s["file"] for name, s in video.streams.items() if s["preprocessing"] != "captions"
-    }
-    return (
-        stored,
-        video.captions if with_captions else None,
-        video.frames,
-        video.duration_s,
-        video.scene,
-    )
-
-
-def _summarise(scores: Scores, threshold: float) -> Json:
-    events, spans = scores.events(threshold), scores.timeline.spans
-    peak = max(events, key=lambda event: event.score, default=None) or scores.peak()
-    points = spans.cut_at(np.linspace(0, spans.frame_count, _SPARKLINE_POINTS + 1).round())
-    # Each point keeps its stretch's maximum, so that a brief event survives the shrinking.
-    sparkline = scores.timeline.align(points, "max").values.round(3).tolist()
-    return {"peak": asdict(peak), "events": len(events), "sparkline": sparkline}

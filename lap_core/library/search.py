@@ -8,16 +8,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lap_core import memory
 from lap_core.encoders.vectors import as_float, row_lengths, unit
 from lap_core.errors import DamagedError, LapError
 from lap_core.failures import attempt
-from lap_core.ingest.streams import PSI_STREAMS, embed_captions, psi_streams
+from lap_core.ingest.streams import PSI_STREAMS, psi_streams, with_text
 from lap_core.progress import SILENT, Progress
 from lap_core.scoring.matching import sentence_vector
 from lap_core.semantics.dictionary import Dictionary, Prompt
 from lap_core.timeline import Array, Spans
-from lap_core.workspace import Workspace, memory
-from lap_core.workspace.tables import Json, Video
+from lap_core.workspace import Workspace
+from lap_core.workspace.records import Json, Video
 from lap_core.workspace.timelines import Timelines
 from lap_core.workspace.videos import list_videos
 
@@ -77,19 +78,20 @@ def more_like(
     videos = list_videos(workspace) if videos is None else videos
     wanted, others = {v.id for v in videos}, [v for v in videos if v.id != video.id]
     groups = _by_encoder(workspace, [video, *others], SILENT)
-    found = next(((key[0], members) for key, members in groups.items() if video in members), None)
+    own = ((key[0], each) for key, each in groups.items() if each[0].id == video.id)
+    found = next(own, None)
     if found is None:
         raise LapError(f"'{video.name}' has neither footage nor captions to compare.")
     if not 0 <= time_s <= video.duration_s:
         raise LapError(f"'{video.name}' runs from 0 to {video.duration_s:.1f} s, not to {time_s}.")
     stream, members = found
-    rows = Timelines(workspace.root, video).stream(stream)
+    rows = Timelines(workspace.root, members[0]).stream(stream)
     row = int(rows.spans.seconds[:-1].searchsorted(time_s, side="right")) - 1
     members = [each for each in members if each.id in wanted]
     hits = best_hits(workspace, members, stream, unit(rows.values[row]), limit + _PER_VIDEO)
 
     def is_itself(hit: Hit) -> bool:
-        return hit.video is video and hit.start_s - _APART_S < time_s < hit.end_s + _APART_S
+        return hit.video.id == video.id and hit.start_s - _APART_S < time_s < hit.end_s + _APART_S
 
     return [hit for hit in hits if not is_itself(hit)][:limit]
 
@@ -133,9 +135,9 @@ def _similarities(
         rows.values[start : start + _CHUNK_ROWS] for start in range(0, len(rows), _CHUNK_ROWS)
     ]
     products = np.concatenate([as_float(chunk) @ vector for chunk in chunks])
-    if "rows" in video.streams[stream]:  # only imported rows can have another length than 1
+    if video.has_imported(stream):  # only imported rows can have another length than 1
         products /= memory.keep_result(
-            ("lengths", workspace.root, video.streams[stream]["file"], len(rows)),
+            ("lengths", workspace.root, video.streams[stream].file, len(rows)),
             lambda: np.concatenate([row_lengths(chunk) for chunk in chunks]),
             lambda lengths: lengths.nbytes,
         )
@@ -163,8 +165,8 @@ def _by_encoder(
     groups: dict[tuple[str, str], list[Video]] = defaultdict(list)
     for (stream, sentence_encoder), members in by_stream.items():
         if stream == "text":
-            embed_captions(workspace.root, members, sentence_encoder, progress)
+            members = with_text(workspace.root, members, sentence_encoder, progress)
         for video in members:
             made_by = video.streams[stream]
-            groups[stream, made_by["revision"] or made_by["model"]].append(video)
+            groups[stream, made_by.revision or made_by.model].append(video)
     return groups

@@ -7,7 +7,7 @@ import numpy as np
 
 from lap_core.datasets.annotation import NORMAL, TEST, TRAIN
 from lap_core.errors import LapError
-from lap_core.ingest.completion import make_whole
+from lap_core.ingest.completion import in_full
 from lap_core.ingest.streams import psi_streams
 from lap_core.progress import SILENT, Progress
 from lap_core.scoring.factory import normal_samples, open_scorer
@@ -16,8 +16,8 @@ from lap_core.workspace import Workspace
 from lap_core.workspace.arrays import as_npy, store
 from lap_core.workspace.derived import fingerprint
 from lap_core.workspace.dictionaries import current_dictionary
-from lap_core.workspace.tables import Video
-from lap_core.workspace.videos import existing_dataset, find_dataset, list_videos
+from lap_core.workspace.records import Video
+from lap_core.workspace.videos import existing_dataset, find_dataset, get_dataset, list_videos
 
 _ENOUGH_S = 12 * 3600  # more would slow every prompt edit and hardly move the result
 
@@ -50,15 +50,15 @@ def calibrate(
             f"Dataset '{dataset}' has no normal training video with footage or captions to "
             "calibrate on. Label some videos normal and put them in the train split."
         )
-    make_whole(workspace, normal, progress)
+    normal = in_full(workspace, normal, progress)
     samples = store_samples(workspace, normal, progress)
     with workspace.write() as session:
-        record = existing_dataset(session, normal[0].dataset_id)
-        record.calibration = {
+        existing_dataset(session, normal[0].dataset_id).calibration = {
             "videos": sorted(video.id for video in normal),
             "samples": samples,
             "false_alarms_per_hour": false_alarms_per_hour,
         }
+    record = get_dataset(workspace, normal[0].dataset_id)
     scorer = open_scorer(workspace, record, current_dictionary(workspace), progress=progress)
     duration_s = sum(video.duration_s for video in normal)
     notes = [*_left_out(videos), *scorer.notices(videos)]

@@ -1,31 +1,33 @@
 """Opens the scorer that fits a dataset and a model of any kind."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from lap_core.datasets.annotation import TEST
 from lap_core.encoders.compute import Compute
-from lap_core.failures import where_possible
-from lap_core.ingest.streams import embed_captions, psi_streams
+from lap_core.failures import attempt
+from lap_core.ingest.streams import psi_streams, with_text
 from lap_core.progress import SILENT, Progress
+from lap_core.scoring.by_prompts import PromptScorer
+from lap_core.scoring.live_prompts import LivePrompts
 from lap_core.scoring.model_files import Trained, load_model
 from lap_core.scoring.model_streams import NORMAL_SAMPLE_ROWS, sample_rows, with_readable
-from lap_core.scoring.scorer import Scorer, threshold_on
+from lap_core.scoring.runs import Outcome, ScoredVideo, Unscored, score_videos
+from lap_core.scoring.scorer import Scorer
 from lap_core.semantics.dictionary import Dictionary
-from lap_core.semantics.scoring import METHOD_VERSION
-from lap_core.timeline import Array
+from lap_core.semantics.events import threshold_for_rate
+from lap_core.semantics.prompt_score import METHOD_VERSION, SHIPPED_THRESHOLD
+from lap_core.timeline import Array, Timeline
 from lap_core.workspace import Workspace
 from lap_core.workspace.arrays import map_rows
-from lap_core.workspace.calibrations import calibration_of
+from lap_core.workspace.calibrations import Calibration, calibration_of
 from lap_core.workspace.derived import fingerprint, recall, remember
 from lap_core.workspace.integrity import matches_its_name
 from lap_core.workspace.models import find_model
-from lap_core.workspace.tables import Dataset, Model, Video
-from lap_core.workspace.videos import videos_of
-
-if TYPE_CHECKING:
-    pass
+from lap_core.workspace.records import Dataset, Model, Video
+from lap_core.workspace.videos import get_videos, same_cameras
 
 
 def open_scorer(
@@ -35,70 +37,93 @@ def open_scorer(
     model: Model | None = None,
     *,
     psi_stream: str | None = None,
+    may_read_footage: bool = True,
     progress: Progress = SILENT,
 ) -> Scorer:
-    """With a model, its calibration applies; without, the dataset's own if it has one."""
-    root, encoder = workspace.root, dataset.sentence_encoder
-    if model:
-        return model_scorer(
-            root,
-            dictionary,
-            load_model(root, model),
-            model.name,
-            sentence_encoder=encoder,
-            psi_stream=psi_stream,
-            progress=progress,
-        )
-    if not (own := calibration_of(workspace, dataset)):
-        return Scorer(
-            root, dictionary, sentence_encoder=encoder, psi_stream=psi_stream, progress=progress
-        )
+    """With a model, its calibration applies; without, the dataset's own if it has one.
 
-    @cache
-    def videos() -> list[Video]:
-        chosen = set(own.videos)
-        return [video for video in videos_of(workspace, dataset.id) if video.id in chosen]
-
-    files = {name: root / file for name, file in own.samples.items()}
-    if files and all(map(matches_its_name, files.values())):
-        normal = {name: map_rows(file) for name, file in files.items()}
-    else:
-        normal = normal_samples(root, videos(), progress)
-    scorer = Scorer(
-        root,
+    A page passes `may_read_footage=False`, and gets `NotReadyError` where it would have waited.
+    """
+    prompts = LivePrompts(
+        workspace.root,
         dictionary,
-        normal=normal,
-        sentence_encoder=encoder,
-        psi_stream=psi_stream,
+        sentence_encoder=dataset.sentence_encoder,
+        only_stream=psi_stream,
         progress=progress,
     )
-    # The threshold is found anew for each dictionary, which keeps prompts live.
-    subject = f"threshold/{dataset.id}/{psi_stream}"
-    inputs = scoring_inputs(workspace, dataset, dictionary)
-    if not (found := recall(workspace, {subject: inputs}).get(subject)):
-        wanted = list(filter(scorer.can_score, videos()))
-        scorer.prepare(wanted)
-        scores = [each for _, each in where_possible(wanted, scorer.timeline)]
-        found = {"threshold": threshold_on(scores, own.false_alarms_per_hour)}
-        if len(scores) == len(wanted):  # or it would outlast the repair of a damaged video
-            remember(workspace, {subject: (inputs, found)})
-    scorer.calibration, scorer.threshold = f"{dataset.name}-{own.version}", found["threshold"]
-    scorer.calibrated_cameras = None if own.cameras is None else set(own.cameras)
-    return scorer
-
-
-def scorer_in_use(
-    workspace: Workspace, dataset: Dataset, dictionary: Dictionary, progress: Progress = SILENT
-) -> Scorer:
-    model = find_model(workspace, dataset.model_id) if dataset.model_id else None
-    return open_scorer(workspace, dataset, dictionary, model, progress=progress)
-
-
-def scoring_inputs(workspace: Workspace, dataset: Dataset, dictionary: Dictionary) -> str:
-    """Changes whenever the scores of unchanged videos would."""
+    if model:
+        trained = load_model(workspace.root, model)
+        return scorer_of(prompts, trained, model.name, may_read_footage=may_read_footage)
     own = calibration_of(workspace, dataset)
-    settings = own and vars(own), dataset.model_id, dataset.sentence_encoder
-    return fingerprint(METHOD_VERSION, dictionary.version, settings)
+    return _calibrated(workspace, dataset, prompts, own) if own else PromptScorer(prompts)
+
+
+def scorer_of(
+    prompts: LivePrompts,
+    model: Trained | None,
+    name: str | None = None,
+    compute: Compute | None = None,
+    *,
+    may_read_footage: bool = True,
+) -> Scorer:
+    """The scorer of a model that is in memory. Each kind imports only what it needs."""
+    if model is None:
+        return PromptScorer(prompts)
+    from lap_core.anticipation.model import OneClassModel
+
+    if isinstance(model, OneClassModel):
+        from lap_core.scoring.by_one_class_model import OneClassScorer
+
+        return OneClassScorer(prompts, model, name, compute, may_read_footage=may_read_footage)
+    from lap_core.scoring.by_weak_model import WeakScorer
+
+    return WeakScorer(prompts, model, name)
+
+
+def model_in_use(workspace: Workspace, dataset: Dataset) -> Model | None:
+    return find_model(workspace, dataset.model_id) if dataset.model_id else None
+
+
+def scoring_version(workspace: Workspace, dataset: Dataset, dictionary: Dictionary) -> str:
+    """Names what scores a dataset. It changes whenever the scores of unchanged videos would."""
+    if model := model_in_use(workspace, dataset):
+        prompts = None if model.is_one_class else dictionary.version
+        return fingerprint(METHOD_VERSION, prompts, model.id, dataset.sentence_encoder)
+    return _prompts_version(dataset, dictionary, calibration_of(workspace, dataset))
+
+
+def score_as_ranked(
+    workspace: Workspace,
+    videos: Sequence[Video],
+    dictionary: Dictionary,
+    *,
+    may_read_footage: bool = True,
+    progress: Progress = SILENT,
+) -> Iterator[Outcome]:
+    """Score videos of any datasets, each with the model or the calibration that ranks its own."""
+    for dataset in {video.dataset_id: video.dataset for video in videos}.values():
+        members = [video for video in videos if video.dataset_id == dataset.id]
+        model = model_in_use(workspace, dataset)
+        scorer = attempt(
+            open_scorer,
+            workspace,
+            dataset,
+            dictionary,
+            model,
+            may_read_footage=may_read_footage,
+            progress=progress,
+        )
+        if isinstance(scorer, Exception):
+            yield from (Unscored(video, str(scorer), error=scorer) for video in members)
+        else:
+            yield from score_videos(scorer, members, same_cameras(workspace, members))
+
+
+def threshold_on(normal_scores: Sequence[Timeline], false_alarms_per_hour: float) -> float:
+    """Footage too short to show so low a rate can raise the threshold, but not lower it."""
+    hours = sum(each.spans.duration_s for each in normal_scores) / 3600
+    found = threshold_for_rate(normal_scores, false_alarms_per_hour) if normal_scores else 0
+    return found if hours * false_alarms_per_hour >= 1 else max(found, SHIPPED_THRESHOLD)
 
 
 def normal_samples(
@@ -111,43 +136,40 @@ def normal_samples(
             (v for v in videos if name in psi_streams(v)), key=lambda v: fingerprint(v.path)
         )
         if name == "text":
-            embed_captions(root, having, having[0].dataset.sentence_encoder, progress)
+            having = with_text(root, having, having[0].dataset.sentence_encoder, progress)
         if readable := with_readable(root, having, name):
             samples[name] = sample_rows(root, readable, name, NORMAL_SAMPLE_ROWS)
     return samples
 
 
-def model_scorer(
-    root: Path,
-    dictionary: Dictionary,
-    model: Trained,
-    name: str | None = None,
-    *,
-    sentence_encoder: str | None = None,
-    psi_stream: str | None = None,
-    compute: Compute | None = None,
-    progress: Progress = SILENT,
-) -> Scorer:
-    from lap_core.anticipation.model import OneClassModel
+def _calibrated(
+    workspace: Workspace, dataset: Dataset, prompts: LivePrompts, own: Calibration
+) -> PromptScorer:
+    @cache
+    def videos() -> list[Video]:
+        return list(get_videos(workspace, own.videos).values())
 
-    if isinstance(model, OneClassModel):
-        from lap_core.scoring.one_class.scorer import OneClassScorer
+    files = {name: workspace.root / file for name, file in own.samples.items()}
+    if files and all(map(matches_its_name, files.values())):
+        normal = {name: map_rows(file) for name, file in files.items()}
+    else:
+        normal = normal_samples(workspace.root, videos(), prompts.progress)
+    prompts = replace(prompts, normal=normal, cameras=own.cameras)
+    # The threshold is found anew for each dictionary, which keeps prompts live.
+    subject = f"threshold/{dataset.id}/{prompts.only_stream}"
+    inputs = _prompts_version(dataset, prompts.dictionary, own)
+    if not (found := recall(workspace, {subject: inputs}).get(subject)):
+        wanted = list(filter(prompts.stream_of, videos()))
+        around = (video for video in same_cameras(workspace, wanted) if video.split != TEST)
+        outcomes = score_videos(PromptScorer(prompts), wanted, around)
+        scores = [each.scores.timeline for each in outcomes if isinstance(each, ScoredVideo)]
+        found = {"threshold": threshold_on(scores, own.false_alarms_per_hour)}
+        if len(scores) == len(wanted):  # or it would outlast the repair of a damaged video
+            remember(workspace, {subject: (inputs, found)})
+    return PromptScorer(prompts, f"{dataset.name}-{own.version}", found["threshold"])
 
-        return OneClassScorer(
-            root,
-            dictionary,
-            model,
-            model_name=name,
-            sentence_encoder=sentence_encoder,
-            compute=compute,
-            progress=progress,
-        )
-    return Scorer(
-        root,
-        dictionary,
-        model,
-        model_name=name,
-        sentence_encoder=sentence_encoder,
-        psi_stream=psi_stream,
-        progress=progress,
+
+def _prompts_version(dataset: Dataset, dictionary: Dictionary, own: Calibration | None) -> str:
+    return fingerprint(
+        METHOD_VERSION, dictionary.version, own and vars(own), dataset.sentence_encoder
     )

@@ -1,6 +1,6 @@
 """Scores files that are in no dataset, and leaves nothing of them behind."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -20,15 +20,17 @@ from lap_core.ingest.captions import CaptionPass, write_captions
 from lap_core.ingest.streams import encoder_of
 from lap_core.progress import SILENT, Progress
 from lap_core.scoring.dictionaries import Prompts, choose_dictionary
-from lap_core.scoring.factory import model_scorer
+from lap_core.scoring.factory import scorer_of
+from lap_core.scoring.live_prompts import LivePrompts
 from lap_core.scoring.model_files import load_model
+from lap_core.scoring.runs import ScoredVideo, scores_of
 from lap_core.scoring.scorer import Scorer
 from lap_core.semantics.events import Event, Scores
 from lap_core.timeline import HORIZONS_S, Timeline
 from lap_core.workspace import Workspace
 from lap_core.workspace.models import find_model
-from lap_core.workspace.recording import Content
-from lap_core.workspace.tables import Stream, Video
+from lap_core.workspace.recognition import Content
+from lap_core.workspace.records import Video
 
 _FROM_FOOTAGE = {"visual", "motion", "text"}
 
@@ -127,8 +129,7 @@ def score(
     if not listing.entries:
         return ScoreReport([], listing.problems, [])
     if detector and (visual := detector.card.needs.get("visual")) and visual.revision:
-        stream = Stream(file="", model=visual.model, revision=visual.revision, preprocessing="")
-        embedder = encoder_of(stream, encoder, compute, progress)
+        embedder = encoder_of(visual, encoder, compute, progress)
     else:
         embedder = open_encoder(encoder, compute, progress)
     sources = [entry.footage for entry in listing.entries]
@@ -141,29 +142,27 @@ def score(
         outcomes = {
             entry.source: each for entry, each in analyse_all(analyser, listing.entries, progress)
         }
-        videos = []
-        for name, entry in zip(names, listing.entries, strict=True):
+        videos = {}
+        for number, (name, entry) in enumerate(zip(names, listing.entries, strict=True)):
             if isinstance(outcome := outcomes[entry.source], LapError):
                 listing.problems.append(str(outcome))
             else:
-                videos.append(_unsaved_video(name, entry, outcome, scene))
+                videos[number] = _unsaved_video(number, name, entry, outcome, scene)
         if detector and "text" in (needs := detector.card.needs.keys()) and needs <= _FROM_FOOTAGE:
-            for video, captions, _ in write_captions(
-                root, videos, CaptionPass(compute=compute), progress
-            ):
-                video.captions = captions
-        scorer = (
-            model_scorer(root, dictionary, detector, model, compute=compute, progress=progress)
-            if detector
-            else Scorer(root, dictionary, progress=progress)
-        )
-        scorer.prepare(videos)
-        scored = [_score(scorer, video, forecast) for video in videos]
-        return ScoreReport(scored, listing.problems, scorer.notices(videos))
+            options = CaptionPass(compute=compute)
+            for video, captions, _ in write_captions(root, [*videos.values()], options, progress):
+                videos[video.id] = replace(video, captions=captions)
+        live = LivePrompts(root, dictionary, progress=progress)
+        scorer, listed = scorer_of(live, detector, model, compute), list(videos.values())
+        scored = [_reported(scorer, each, forecast) for each in scores_of(scorer, listed)]
+        return ScoreReport(scored, listing.problems, scorer.notices(listed))
 
 
-def _unsaved_video(name: str, entry: Entry, content: Content, scene: str | None) -> Video:
+def _unsaved_video(
+    number: int, name: str, entry: Entry, content: Content, scene: str | None
+) -> Video:
     return Video(
+        id=number,
         name=name,
         source=str(entry.footage),
         scene=scene or entry.annotation.scene,
@@ -176,9 +175,9 @@ def _unsaved_video(name: str, entry: Entry, content: Content, scene: str | None)
     )
 
 
-def _score(scorer: Scorer, video: Video, forecast: bool) -> VideoScores:
-    scores = scorer.score(video)
-    events = sorted(scores.events(scorer.threshold), key=lambda event: -event.score)
-    versions = scorer.model_name, scorer.dictionary.version, scorer.calibration
-    extras = scorer.regions(video), scorer.outlook(video) if forecast else None
+def _reported(scorer: Scorer, scored: ScoredVideo, forecast: bool) -> VideoScores:
+    video, scores = scored.video, scored.scores
+    events = sorted(scores.events(scored.threshold), key=lambda event: -event.score)
+    versions = scorer.model_name, scorer.prompts.dictionary.version, scorer.calibration
+    extras = scored.regions, scorer.outlook(video) if forecast else None
     return VideoScores(video.name, scores, events, video.damage, *versions, *extras)

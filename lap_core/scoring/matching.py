@@ -11,30 +11,32 @@ from lap_core.errors import LapError
 from lap_core.ingest.streams import encoder_of, find_checkpoint
 from lap_core.progress import SILENT, Progress
 from lap_core.semantics.dictionary import Dictionary
-from lap_core.semantics.scoring import CaptionScorer, Embed, PictureScorer, PromptScorer
+from lap_core.semantics.matchers import CaptionMatcher, Embed, Matcher, PictureMatcher
 from lap_core.timeline import Array
 from lap_core.workspace.arrays import is_whole
-from lap_core.workspace.tables import Video
+from lap_core.workspace.records import Video
 from lap_core.workspace.timelines import stored_rows
 
 
-def picture_scorer(
+def picture_matcher(
     encoder: ImageTextEncoder,
     dictionary: Dictionary,
     progress: Progress = SILENT,
     normal: Array | None = None,
-) -> PictureScorer:
-    return PictureScorer(dictionary, lambda texts: encoder.embed_sentences(texts, progress), normal)
+) -> PictureMatcher:
+    return PictureMatcher(
+        dictionary, lambda texts: encoder.embed_sentences(texts, progress), normal
+    )
 
 
-def prompt_scorer(
+def matcher_for(
     root: Path,
     video: Video,
     name: str,
     dictionary: Dictionary,
     normal: Array | None = None,
     progress: Progress = SILENT,
-) -> PromptScorer:
+) -> Matcher:
     """The scorer for every video whose stream `name` was made like this video's."""
     kind, embed = _matcher(root, video, name, progress)
     return kind(dictionary, embed, normal)
@@ -43,15 +45,15 @@ def prompt_scorer(
 def sentence_vector(
     root: Path, videos: Sequence[Video], name: str, text: str, progress: Progress
 ) -> Array:
-    """One sentence as `prompt_scorer` would embed it, without the hundreds that a score needs."""
-    readable = (video for video in videos if is_whole(root / video.streams[name]["file"]))
+    """One sentence as `matcher_for` would embed it, without the hundreds that a score needs."""
+    readable = (video for video in videos if is_whole(root / video.streams[name].file))
     kind, embed = _matcher(root, next(readable, videos[0]), name, progress)
     return np.asarray(kind.vectors_of([text], embed)[0])
 
 
 def _matcher(
     root: Path, video: Video, name: str, progress: Progress
-) -> tuple[type[PromptScorer], Embed]:
+) -> tuple[type[Matcher], Embed]:
     stream = video.streams[name]
     encoder = (
         encoder_of(stream, progress=progress)
@@ -64,10 +66,10 @@ def _matcher(
         stored, expected = stored_rows(root, stream).shape[1], vectors.shape[1]
         if stored != expected:
             raise LapError(
-                f"The stream '{name}' is {stored} wide, but {stream['model']}, which is named as "
+                f"The stream '{name}' is {stored} wide, but {stream.model}, which is named as "
                 f"its encoder, makes {expected}. Import it again with the right encoder, or with "
                 "none."
             )
         return vectors
 
-    return PictureScorer if name == "visual" else CaptionScorer, embed
+    return PictureMatcher if name == "visual" else CaptionMatcher, embed

@@ -4,7 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lap_core.workspace.tables import Model
+from lap_core.workspace.records import Model
 
 if TYPE_CHECKING:
     from lap_core.anticipation.model import OneClassModel

@@ -11,7 +11,7 @@ from lap_core.failures import where_possible
 from lap_core.ingest.imported import UNNAMED
 from lap_core.ingest.streams import stream_names
 from lap_core.timeline import Array
-from lap_core.workspace.tables import Video
+from lap_core.workspace.records import Video
 from lap_core.workspace.timelines import Timelines, stored_rows
 
 if TYPE_CHECKING:
@@ -27,9 +27,9 @@ def describe(root: Path, video: Video, name: str) -> NeededStream:
 
     stream = video.streams[name]
     return NeededStream(
-        model=stream["model"],
-        revision=stream["revision"],
-        preprocessing=stream["preprocessing"],
+        model=stream.model,
+        revision=stream.revision,
+        preprocessing=stream.preprocessing,
         width=stored_rows(root, stream).shape[1],
     )
 
@@ -60,9 +60,7 @@ def check_streams(root: Path, model: str, detector: Detector, videos: Sequence[V
                 "dataset."
             )
         kinds = {
-            (s["model"], s["revision"], s["preprocessing"]): v
-            for v in videos
-            for s in [v.streams[name]]
+            (s.model, s.revision, s.preprocessing): v for v in videos for s in [v.streams[name]]
         }
         for video in kinds.values():
             if not _agree(needed, found := describe(root, video, name)):

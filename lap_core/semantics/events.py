@@ -8,7 +8,8 @@ import numpy as np
 from lap_core.semantics.dictionary import Prompt
 from lap_core.timeline import Array, Timeline
 
-_MERGED_GAP_S = 2.0
+MERGED_GAP_S = 2.0  # a shorter dip does not end an event
+_ROUNDING_S = 1e-4
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,19 @@ class Scores:
     timeline: Timeline
     best_prompt: Array
     prompts: Sequence[Prompt]
+
+    @classmethod
+    def joined(cls, parts: Sequence[Scores]) -> Scores:
+        """Consecutive videos' scores, as those of one video."""
+        if len(parts) == 1:
+            return parts[0]
+        numbers: dict[Prompt, int] = {}
+        best = [
+            np.array([numbers.setdefault(p, len(numbers)) for p in each.prompts])[each.best_prompt]
+            for each in parts
+        ]
+        timeline = Timeline.joined([each.timeline for each in parts])
+        return cls(timeline, np.concatenate(best), list(numbers))
 
     def events(self, threshold: float) -> list[Event]:
         """The stretches above the threshold, in order of time."""
@@ -64,7 +78,7 @@ def stretches_above(scores: Timeline, threshold: float) -> list[tuple[int, int]]
     changes = (above[1:] != above[:-1]).nonzero()[0]
     firsts, ends, seconds = changes[::2], changes[1::2], scores.spans.seconds
     is_break = np.ones(len(firsts) + 1, bool)  # before each stretch, and after the last
-    is_break[1:-1] = seconds[firsts[1:]] - seconds[ends[:-1]] >= _MERGED_GAP_S
+    is_break[1:-1] = seconds[firsts[1:]] - seconds[ends[:-1]] >= MERGED_GAP_S - _ROUNDING_S
     return list(zip(firsts[is_break[:-1]].tolist(), ends[is_break[1:]].tolist(), strict=True))
 
 

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import select
-
-from lap_core.datasets.annotation import NORMAL, TRAIN, standing_confirmations
 from lap_core.workspace.derived import fingerprint
-from lap_core.workspace.tables import Dataset, Video
+from lap_core.workspace.records import Dataset
+from lap_core.workspace.videos import get_videos
 from lap_core.workspace.workspace import Workspace
 
 
@@ -28,12 +26,8 @@ def calibration_of(workspace: Workspace, dataset: Dataset) -> Calibration | None
     if not (stored := dataset.calibration):
         return None
     chosen = set(stored["videos"])
-    query = select(Video.id, Video.scene, Video.marks).filter_by(dataset_id=dataset.id)
-    with workspace.read() as session:
-        rows = session.execute(query.filter_by(label=NORMAL, split=TRAIN)).all()
-    scenes = {
-        n: scene for n, scene, marks in rows if n in chosen and not standing_confirmations(marks)
-    }
+    videos = get_videos(workspace, chosen).values()
+    scenes = {video.id: video.scene for video in videos if video.is_normal_training}
     if not scenes:
         return None
     return Calibration(

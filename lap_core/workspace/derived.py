@@ -9,7 +9,8 @@ from sqlalchemy import select
 from sqlalchemy.dialects.sqlite import insert
 
 from lap_core.errors import NotWritableError
-from lap_core.workspace.tables import Derived, Json
+from lap_core.workspace.records import Json
+from lap_core.workspace.tables import DerivedRow
 from lap_core.workspace.workspace import Workspace
 
 
@@ -23,8 +24,8 @@ def recall(workspace: Workspace, inputs_of: Mapping[str, str]) -> dict[str, Json
     found = {}
     with workspace.read() as session:
         for start in range(0, len(subjects), 10_000):  # SQLite limits a query's parameters
-            query = select(Derived.subject, Derived.inputs, Derived.value).where(
-                Derived.subject.in_(subjects[start : start + 10_000])
+            query = select(DerivedRow.subject, DerivedRow.inputs, DerivedRow.value).where(
+                DerivedRow.subject.in_(subjects[start : start + 10_000])
             )
             for subject, inputs, value in session.execute(query):
                 if inputs == inputs_of[subject]:
@@ -35,10 +36,21 @@ def recall(workspace: Workspace, inputs_of: Mapping[str, str]) -> dict[str, Json
 def remember(workspace: Workspace, results: Mapping[str, tuple[str, Json]]) -> None:
     """Store (inputs, value) per subject. Where that is impossible, it is computed each time."""
     rows = [{"subject": key, "inputs": pair[0], "value": pair[1]} for key, pair in results.items()]
-    upsert = insert(Derived)
+    upsert = insert(DerivedRow)
     updates = {"inputs": upsert.excluded.inputs, "value": upsert.excluded["value"]}
     if rows:
-        with suppress(NotWritableError), workspace.write() as session:
+        with suppress(NotWritableError), workspace.write(is_derived=True) as session:
             session.execute(
                 upsert.on_conflict_do_update(index_elements=["subject"], set_=updates), rows
             )
+
+
+type Inputs = Mapping[str, str]  # a fingerprint of each thing, by what a page calls it
+RELEASE = "release of LAP Studio"
+
+
+def changed_since(recorded: Inputs | None, present: Inputs) -> list[str]:
+    """What is no longer as a result recorded it. A result of release 0.1 recorded nothing."""
+    if recorded is None:
+        return [RELEASE]
+    return [name for name, version in present.items() if recorded.get(name) != version]

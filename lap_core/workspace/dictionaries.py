@@ -1,17 +1,24 @@
 """The workspace's prompt dictionary and its history."""
 
 from dataclasses import replace
+from datetime import datetime
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from lap_core.errors import ConflictError
 from lap_core.semantics.dictionary import Dictionary, load_dictionary, parse_dictionary
-from lap_core.workspace.tables import DictionaryVersion
+from lap_core.workspace.tables import DictionaryRow
 from lap_core.workspace.workspace import Workspace
 
-_NEWEST_FIRST = select(DictionaryVersion).order_by(DictionaryVersion.id.desc())
+_NEWEST_FIRST = select(DictionaryRow).order_by(DictionaryRow.id.desc())
+
+
+class Saved(NamedTuple):
+    id: int
+    saved_at: datetime
 
 
 def current_dictionary(workspace: Workspace) -> Dictionary:
@@ -30,15 +37,16 @@ def save_dictionary(
                 "The dictionary was saved elsewhere while you edited it, so yours was not saved."
             )
         if not session.scalar(_NEWEST_FIRST.limit(1)):  # the history starts from what was in use
-            session.add(DictionaryVersion(name=current.name, text=current.to_yaml()))
+            session.add(DictionaryRow(name=current.name, text=current.to_yaml()))
             session.flush()
-        session.add(DictionaryVersion(name=dictionary.name, text=dictionary.to_yaml()))
+        session.add(DictionaryRow(name=dictionary.name, text=dictionary.to_yaml()))
 
 
-def dictionary_history(workspace: Workspace) -> list[tuple[DictionaryVersion, Dictionary]]:
+def dictionary_history(workspace: Workspace) -> list[tuple[Saved, Dictionary]]:
     """Newest first."""
     with workspace.read() as session:
-        return [(row, _parse(row.name, row.text)) for row in session.scalars(_NEWEST_FIRST)]
+        rows = session.scalars(_NEWEST_FIRST)
+        return [(Saved(row.id, row.saved_at), _parse(row.name, row.text)) for row in rows]
 
 
 def _current(session: Session) -> Dictionary:

@@ -11,7 +11,7 @@ from PIL import Image
 from lap_core.encoders.vectors import row_lengths
 from lap_core.errors import LapError
 from lap_core.files import is_damage
-from lap_core.workspace.tables import Video
+from lap_core.workspace.records import Video
 from lap_core.workspace.timelines import INDEX_FILE, THUMBNAILS_FILE, Timelines, content_folder
 
 _CHUNK_ROWS = 16_384
@@ -25,7 +25,7 @@ def damaged_footage_files(root: Path, video: Video) -> list[Path]:
     if not _passes(lambda: timelines.clock.frame_count == video.frames):
         return [folder / INDEX_FILE]
     checks: dict[Path, Callable[[], bool]] = {
-        root / video.streams[name]["file"]: partial(_has_sound_rows, timelines, name)
+        root / video.streams[name].file: partial(_has_sound_rows, timelines, name)
         for name in ("visual", "motion")
     }
     checks[folder / THUMBNAILS_FILE] = partial(_is_picture, folder / THUMBNAILS_FILE)
@@ -33,15 +33,15 @@ def damaged_footage_files(root: Path, video: Video) -> list[Path]:
 
 
 def damaged_imports(root: Path, video: Video) -> Iterator[Path]:
-    files = [stream["file"] for stream in video.streams.values() if "rows" in stream]
-    if video.captions and not video.captions["captioner"]:
-        files.append(video.captions["file"])
+    files = [stream.file for name, stream in video.streams.items() if video.has_imported(name)]
+    if video.captions and not video.captions.captioner:
+        files.append(video.captions.file)
     return (root / file for file in files if not matches_its_name(root / file))
 
 
 def has_damaged_captions(root: Path, video: Video) -> bool:
     """Of those that the caption pass wrote."""
-    is_generated = video.captions is not None and video.captions["captioner"] is not None
+    is_generated = video.captions is not None and video.captions.captioner is not None
     return is_generated and not _passes(lambda: Timelines(root, video).captions is not None)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from lap_core.errors import LapError
-from lap_core.workspace.tables import Video
+from lap_core.workspace.records import Video
 
 _CHOICES_SHOWN = 4
 
@@ -18,6 +18,22 @@ def video_named(videos: Sequence[Video], name: str) -> Video:
         choices = " or ".join(f"'{_full_name(video)}'" for video in found[:_CHOICES_SHOWN])
         raise LapError(f"{len(found)} videos are called '{name}'. Say which, as in {choices}.")
     return found[0]
+
+
+def filmed_by(videos: Sequence[Video], camera: str) -> list[Video]:
+    """The videos of the one camera with this name."""
+    found = [video for video in videos if video.scene == camera]
+    if not found:
+        names = sorted({f"'{video.scene}'" for video in videos if video.scene})
+        raise LapError(
+            f"There is no camera '{camera}'. The cameras are: {', '.join(names) or 'none'}."
+        )
+    if len(datasets := sorted({f"'{video.dataset.name}'" for video in found})) > 1:
+        raise LapError(
+            f"The datasets {' and '.join(datasets)} each have a camera '{camera}'. Say which with "
+            "--dataset."
+        )
+    return found
 
 
 def _full_name(video: Video) -> str:

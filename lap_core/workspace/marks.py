@@ -1,6 +1,6 @@
 """An analyst's marks. Each change is committed at once, with its history."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import select
@@ -8,7 +8,9 @@ from sqlalchemy.orm import Session
 
 from lap_core.datasets.annotation import ABNORMAL, NORMAL, Mark, parse_label
 from lap_core.errors import ConflictError, LapError
-from lap_core.workspace.tables import Change, Video
+from lap_core.workspace.events import follow_marks
+from lap_core.workspace.records import Video
+from lap_core.workspace.tables import ChangeRow, MarkRow, VideoRow
 from lap_core.workspace.videos import existing_video
 from lap_core.workspace.workspace import Workspace
 
@@ -32,6 +34,15 @@ class MarkChange(NamedTuple):
         return MarkChange(self.video_id, self.after, self.before, self.earlier_place, self.place)
 
 
+class Verdict(NamedTuple):
+    """What an analyst says of a video's half-open frames with one click."""
+
+    video_id: int
+    start_frame: int
+    end_frame: int
+    label: str
+
+
 def change_marks(workspace: Workspace, changes: Sequence[MarkChange]) -> list[MarkChange]:
     """All or nothing. Returns the changes as they were saved, less those that changed nothing.
 
@@ -45,11 +56,18 @@ def undo_changes(workspace: Workspace, saved: Sequence[MarkChange]) -> list[Mark
     return change_marks(workspace, [change.reverse() for change in reversed(saved)])
 
 
-def verdict(video: Video, start_frame: int, end_frame: int, label: str) -> MarkChange:
-    """Says `label` of these frames, in place of an earlier mark on the same ones.
+def give_verdicts(workspace: Workspace, verdicts: Iterable[Verdict]) -> list[MarkChange]:
+    """Save each verdict as a mark, all or nothing, in place of an earlier one on the same frames.
 
     That mark's note is kept, and so is its category if it is only being confirmed once more.
     """
+    with workspace.write() as session:
+        changes = (_as_change(existing_video(session, each.video_id), each) for each in verdicts)
+        return [saved for change in changes for saved in _apply(session, change)]
+
+
+def _as_change(video: VideoRow, verdict: Verdict) -> MarkChange:
+    _, start_frame, end_frame, label = verdict
     frames = start_frame, end_frame
     same = (m for m in reversed(video.marks) if (m["start_frame"], m["end_frame"]) == frames)
     if not (earlier := next(same, None)):
@@ -71,29 +89,30 @@ def _apply(session: Session, change: MarkChange) -> Iterator[MarkChange]:
         if before:
             yield from _apply(session, MarkChange(video.id, after, None))
         before = before or after
-    marks = [mark for mark in video.marks if mark != before]
-    earlier_place = video.marks.index(before) if before else None
-    place = change.place
+    earlier_marks, rows, place = video.marks, video.mark_rows, change.place
+    earlier_place = earlier_marks.index(before) if before else None
+    row = MarkRow() if earlier_place is None else rows.pop(earlier_place)
     if after:
         is_note = before and before != after and after == {**before, "note": after["note"]}
         place = earlier_place if place is None and is_note else place
-        marks.insert(place := len(marks) if place is None else min(place, len(marks)), after)
-    if marks != video.marks:
-        video.marks = marks
-        session.add(Change(video_id=video.id, field="mark", before=before, after=after))
+        for field, value in after.items():
+            setattr(row, field, value)
+        rows.insert(place := len(rows) if place is None else min(place, len(rows)), row)
+    if video.marks != earlier_marks:
+        session.add(ChangeRow(video_id=video.id, field="mark", before=before, after=after))
+        follow_marks(session, [video.id])
         yield MarkChange(video.id, before, after, place, earlier_place)
 
 
 def labels_in_use(workspace: Workspace, dataset_id: int) -> set[str]:
-    """Of a dataset's videos and of their marks."""
-    query = select(Video.label, Video.marks).filter_by(dataset_id=dataset_id).distinct()
+    """The labels of a dataset's videos and of their marks."""
+    of_videos = select(VideoRow.label).filter_by(dataset_id=dataset_id)
+    of_marks = select(MarkRow.label).join(VideoRow).filter_by(dataset_id=dataset_id)
     with workspace.read() as session:
-        rows = session.execute(query).all()
-    of_marks = {mark["label"] for _, marks in rows for mark in marks}
-    return of_marks | {label for label, _ in rows if label}
+        return set(filter(None, session.scalars(of_videos.union(of_marks))))
 
 
-def checked_mark(mark: Mark, video: Video) -> Mark:
+def checked_mark(mark: Mark, video: Video | VideoRow) -> Mark:
     """The mark as it would be stored."""
     start, end = int(mark["start_frame"]), min(int(mark["end_frame"]), video.frames)
     if not 0 <= start < end:

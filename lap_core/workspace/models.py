@@ -5,7 +5,8 @@ from sqlalchemy import select
 from lap_core.errors import LapError
 from lap_core.files import flush_to_disk
 from lap_core.workspace.arrays import store
-from lap_core.workspace.tables import Json, Model
+from lap_core.workspace.records import Json, Model
+from lap_core.workspace.tables import ModelRow, freeze
 from lap_core.workspace.videos import existing_dataset
 from lap_core.workspace.workspace import Workspace
 
@@ -15,7 +16,8 @@ _LONGEST_STEM = 90  # leaves room for the number
 def list_models(workspace: Workspace) -> list[Model]:
     """Newest first."""
     with workspace.read() as session:
-        return list(session.scalars(select(Model).order_by(Model.id.desc())))
+        rows = session.scalars(select(ModelRow).order_by(ModelRow.id.desc()))
+        return [freeze(row, Model) for row in rows]
 
 
 def find_model(workspace: Workspace, name_or_id: str | int) -> Model:
@@ -47,15 +49,15 @@ def record_model(
     file = store(workspace.root, "models", data, ".safetensors")
     flush_to_disk(workspace.root / file)
     with workspace.write() as session:
-        if earlier := session.scalar(select(Model).filter_by(name=name)):
+        if earlier := session.scalar(select(ModelRow).filter_by(name=name)):
             earlier.name = f"{name}@{earlier.id}"
             session.flush()
-        model = Model(
+        model = ModelRow(
             name=name, file=file, card=card, plugin_folders=plugin_folders, seconds=seconds
         )
         session.add(model)
         session.flush()
-        return model
+        return freeze(model, Model)
 
 
 def set_dataset_model(workspace: Workspace, dataset_id: int, model: Model | None) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from lap_core.errors import LapError
 from lap_core.files import is_damage
 from lap_core.media.content import Stamp, content_key, has_content, sample_in
-from lap_core.workspace.tables import Video
+from lap_core.workspace.records import Video
 from lap_core.workspace.timelines import INDEX_FILE, content_folder
 
 

@@ -9,6 +9,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from lap_core import memory
 from lap_core.datasets.annotation import NORMAL, frame_range
 from lap_core.datasets.features import spread_rows
 from lap_core.datasets.held_values import hold, read_captions
@@ -16,9 +17,8 @@ from lap_core.errors import DamagedError, LapError
 from lap_core.files import is_damage
 from lap_core.media.index import FrameIndex
 from lap_core.timeline import Array, Spans, Timeline
-from lap_core.workspace import memory
 from lap_core.workspace.arrays import map_rows, store
-from lap_core.workspace.tables import Stream, Video
+from lap_core.workspace.records import Origin, Stream, Video
 
 INDEX_FILE = "index.npz"
 THUMBNAILS_FILE = "thumbnails.jpg"
@@ -56,25 +56,29 @@ class Timelines:
     def captions(self) -> Timeline | None:
         if not self.video.captions:
             return None
-        path = self.root / self.video.captions["file"]
+        path = self.root / self.video.captions.file
         with _reading(path):
             captions = read_captions(path)
         return hold(list(captions), np.array(list(captions.values()), object), self.clock)
 
     def stream(self, name: str) -> Timeline:
         stream, video = self.video.streams[name], self.video
-        key = self.root, stream["file"], stream.get("rows"), video.frames, video.duration_s
+        key = self.root, stream.file, stream.rows, video.frames, video.duration_s
         return memory.keep(key, lambda: self._read(name), _copied)
 
     def _read(self, name: str) -> Timeline:
         stream = self.video.streams[name]
-        if name == "text" and "rows" not in stream and self.captions:
+        if stream.origin == Origin.CAPTIONS and self.captions:
             return Timeline(self.captions.spans, stored_rows(self.root, stream))
         timeline = load_stream(self.root, stream, self.clock)
-        if name == "motion" and "rows" not in stream:  # it was measured per frame, before any clock
+        if name == "motion" and stream.origin == Origin.FOOTAGE:  # it was measured per frame
             rates = timeline.spans.lengths / np.diff(timeline.spans.seconds)
             return Timeline(timeline.spans, timeline.values * rates[:, None].astype(np.float32))
         return timeline
+
+    def motion(self) -> Timeline | None:
+        """The motion that the fast pass measured; None for a video without footage."""
+        return self.stream("motion") if self.video.source else None
 
     def marks(self) -> Timeline | None:
         """1 where an analyst confirmed, 0 where she dismissed or reviewed, and NaN elsewhere."""
@@ -111,10 +115,10 @@ class Timelines:
 
 def load_stream(root: Path, stream: Stream, clock: Spans) -> Timeline:
     values = stored_rows(root, stream)
-    if "rows" in stream:
-        return spread_rows(values, clock, stream["rows"])
+    if stream.origin == Origin.IMPORT:
+        return spread_rows(values, clock, stream.rows)
     if len(values) != len(snippets := clock.snippets()):
-        raise _damaged(root / stream["file"])
+        raise _damaged(root / stream.file)
     return Timeline(snippets, values)
 
 
@@ -128,7 +132,7 @@ def _copied(timeline: Timeline) -> tuple[Timeline, int]:
 
 
 def stored_rows(root: Path, stream: Stream) -> Array:
-    with _reading(path := root / stream["file"]):
+    with _reading(path := root / stream.file):
         return map_rows(path)
 
 

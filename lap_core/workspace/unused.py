@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from lap_core.workspace.tables import Video
+from lap_core.workspace.records import Video
 from lap_core.workspace.videos import list_videos
 from lap_core.workspace.workspace import Workspace
 
@@ -27,8 +27,8 @@ def stored_for(videos: Iterable[Video]) -> set[str]:
     """The hashes of what the workspace holds for these videos. Videos may share them."""
     hashes = set()
     for video in videos:
-        files = [stream["file"] for stream in video.streams.values()]
-        files += [video.captions["file"]] if video.captions else []
+        files = [stream.file for stream in video.streams.values()]
+        files += [video.captions.file] if video.captions else []
         files += (video.dataset.calibration or {}).get("samples", {}).values()
         hashes |= {Path(file).stem for file in files if not file.startswith("arrays/")}
         hashes |= {video.content_key} if video.source else set()

@@ -1,40 +1,51 @@
-"""Datasets and videos in the catalogue: finding and editing them."""
+"""Reads datasets and videos from the catalogue."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection
+from datetime import datetime
+from itertools import batched
+from typing import Any, NamedTuple
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import ColumnElement, func, select, tuple_
 from sqlalchemy.orm import Session
 
-from lap_core.datasets.annotation import NORMAL, TEST, TRAIN
-from lap_core.datasets.splits import Member, assign_splits
+from lap_core.datasets.annotation import Mark
 from lap_core.errors import ConflictError, LapError, RemovedError
-from lap_core.workspace.tables import Change, Dataset, Derived, Json, Video
+from lap_core.workspace.records import Dataset, Video
+from lap_core.workspace.runs import is_timed
+from lap_core.workspace.tables import (
+    CameraRow,
+    ChangeRow,
+    DatasetRow,
+    MarkRow,
+    VideoRow,
+    as_mark,
+    freeze,
+)
 from lap_core.workspace.workspace import Workspace
 
+IDS_PER_QUERY = 10_000  # SQLite limits a query's parameters
 
-@dataclass(frozen=True)
-class Edited:
-    """All that one edit changed, by video id and field, with what followed from it."""
+_OWN_COLUMNS = [c for c in VideoRow.__table__.columns if c.name in Video.__slots__]
 
-    before: dict[int, Json]
-    after: dict[int, Json]
-    lapsed: dict[int, Json]  # the calibrations that it ended, by dataset id
 
-    @property
-    def sent_to_test(self) -> int:
-        return sum(values.get("split") == TEST for values in self.after.values())
+class Change(NamedTuple):
+    field: str
+    before: Any
+    after: Any
+    made_at: datetime
 
 
 def list_datasets(workspace: Workspace) -> list[Dataset]:
     with workspace.read() as session:
-        return list(session.scalars(select(Dataset).order_by(Dataset.name)))
+        rows = session.scalars(select(DatasetRow).order_by(DatasetRow.name))
+        return [freeze(row, Dataset) for row in rows]
 
 
-def find_dataset(session: Session, name: str) -> Dataset:
-    if dataset := session.scalar(select(Dataset).where(Dataset.name == name)):
+def find_dataset(session: Session, name: str) -> DatasetRow:
+    if dataset := session.scalar(select(DatasetRow).filter_by(name=name)):
         return dataset
-    known = ", ".join(f"'{each}'" for each in session.scalars(select(Dataset.name))) or "none"
+    known = ", ".join(f"'{each}'" for each in session.scalars(select(DatasetRow.name))) or "none"
     raise LapError(
         f"There is no dataset '{name}'. This workspace has: {known}. Add one with `lap add`."
     )
@@ -42,161 +53,104 @@ def find_dataset(session: Session, name: str) -> Dataset:
 
 def id_of_dataset(workspace: Workspace, name: str) -> int | None:
     with workspace.read() as session:
-        return session.scalar(select(Dataset.id).filter_by(name=name))
+        return session.scalar(select(DatasetRow.id).filter_by(name=name))
 
 
 def get_dataset(workspace: Workspace, dataset_id: int) -> Dataset:
     with workspace.read() as session:
-        return existing_dataset(session, dataset_id)
+        return freeze(existing_dataset(session, dataset_id), Dataset)
 
 
-def existing_dataset(session: Session, dataset_id: int) -> Dataset:
-    if dataset := session.get(Dataset, dataset_id):
+def existing_dataset(session: Session, dataset_id: int) -> DatasetRow:
+    if dataset := session.get(DatasetRow, dataset_id):
         return dataset
     raise RemovedError("The dataset has been removed from the library.")
 
 
-def videos_of(workspace: Workspace, dataset_id: int) -> list[Video]:
-    """Like `list_videos`, for work during which the dataset may be renamed."""
-    query = select(Video).filter_by(dataset_id=dataset_id).order_by(Video.name)
-    with workspace.read() as session:
-        return list(session.scalars(query))
+def read_videos(session: Session, *conditions: ColumnElement[bool]) -> list[Video]:
+    """The videos that meet the conditions, by dataset and name, each with its marks."""
+    datasets = {row.id: freeze(row, Dataset) for row in session.scalars(select(DatasetRow))}
+    marks = read_marks(session, *conditions)
+    query = select(VideoRow.dataset_id, CameraRow.name, *_OWN_COLUMNS).outerjoin(VideoRow.camera)
+    rows = session.execute(query.where(*conditions).order_by(VideoRow.dataset_id, VideoRow.name))
+    names, videos = [column.name for column in _OWN_COLUMNS], []
+    for dataset_id, scene, *values in rows:
+        own = dict(zip(names, values, strict=True))
+        said = marks.get(own["id"], [])
+        videos.append(Video(**own, dataset=datasets[dataset_id], marks=said, scene=scene))
+    return videos
 
 
-def count_videos(workspace: Workspace) -> int:
-    with workspace.read() as session:
-        return session.scalar(select(func.count(Video.id))) or 0
+def read_marks(session: Session, *conditions: ColumnElement[bool]) -> dict[int, list[Mark]]:
+    """By id, the marks of each video that meets the conditions and has any."""
+    query = select(MarkRow.__table__).join(VideoRow).where(*conditions).order_by(MarkRow.place)
+    marks: dict[int, list[Mark]] = defaultdict(list)
+    for row in session.execute(query):
+        marks[row.video_id].append(as_mark(row))
+    return dict(marks)
+
+
+def read_by_id(session: Session, video_ids: Collection[int]) -> dict[int, Video]:
+    """Those of these videos that still exist."""
+    chunks = batched(video_ids, IDS_PER_QUERY, strict=False)
+    return {v.id: v for ids in chunks for v in read_videos(session, VideoRow.id.in_(ids))}
 
 
 def list_videos(workspace: Workspace, dataset: str | None = None) -> list[Video]:
-    query = select(Video).order_by(Video.dataset_id, Video.name)
     with workspace.read() as session:
-        if dataset is not None:
-            query = query.where(Video.dataset_id == find_dataset(session, dataset).id)
-        return list(session.scalars(query))
+        if dataset is None:
+            return read_videos(session)
+        return read_videos(session, VideoRow.dataset_id == find_dataset(session, dataset).id)
 
 
-def embedded_video(workspace: Workspace, dataset: str) -> Video | None:
-    """Any one video with footage. All of a dataset's have their pictures from the same encoder."""
-    query = select(Video).join(Dataset).where(Dataset.name == dataset, Video.source.is_not(None))
+def videos_of(workspace: Workspace, dataset_id: int) -> list[Video]:
+    """Like `list_videos`, for work during which the dataset may be renamed."""
     with workspace.read() as session:
-        return session.scalar(query.limit(1))
+        return read_videos(session, VideoRow.dataset_id == dataset_id)
+
+
+def get_videos(workspace: Workspace, video_ids: Collection[int]) -> dict[int, Video]:
+    with workspace.read() as session:
+        return read_by_id(session, video_ids)
 
 
 def get_video(workspace: Workspace, video_id: int) -> Video:
-    with workspace.read() as session:
-        if 0 <= video_id < 2**63 and (video := session.get(Video, video_id)):
-            return video
+    if 0 <= video_id < 2**63 and (found := get_videos(workspace, [video_id])):
+        return found[video_id]
     raise LapError(f"This workspace has no video number {video_id}. Choose one in the library.")
 
 
-def existing_video(session: Session, video_id: int) -> Video:
-    if video := session.get(Video, video_id):
+def same_cameras(workspace: Workspace, videos: Collection[Video]) -> list[Video]:
+    """Every video that could share a run with one of these."""
+    cameras = {(video.dataset_id, video.scene) for video in videos if is_timed(video)}
+    if not cameras:
+        return []
+    named = select(CameraRow.id).where(tuple_(CameraRow.dataset_id, CameraRow.name).in_(cameras))
+    with workspace.read() as session:
+        ids = list(session.scalars(named))
+        return read_videos(session, VideoRow.camera_id.in_(ids), VideoRow.started_at.is_not(None))
+
+
+def existing_video(session: Session, video_id: int) -> VideoRow:
+    if video := session.get(VideoRow, video_id):
         return video
     raise ConflictError("This video has been removed from the library.")
 
 
-def edit_videos(
-    workspace: Workspace,
-    edits: Mapping[int, Mapping[str, object]],
-    seen: Mapping[int, Mapping[str, object]] | None = None,
-) -> Edited:
-    """Set label, split, scene or `reviewed`, by video id. `seen` is what the editor was shown."""
-    with workspace.write() as session:
-        last_change = session.scalar(select(func.max(Change.id))) or 0
-        videos = [existing_video(session, video_id) for video_id in edits]
-        calibrations = {video.dataset: video.dataset.calibration for video in videos}
-        for video in videos:
-            _refuse_if_changed(video, (seen or {}).get(video.id, {}), edits[video.id])
-            if edits[video.id].get("split") and not edits[video.id].get("label", video.label):
-                raise LapError(f"'{video.name}' is unlabelled, so it has no split. Label it first.")
-            apply_edit(session, video, edits[video.id])
-        for dataset in calibrations:
-            _fill_splits(session, dataset)
-        lapsed = {d.id: own for d, own in calibrations.items() if own and not d.calibration}
-        edited = Edited({}, {}, lapsed)
-        for each in session.scalars(
-            select(Change).where(Change.id > last_change).order_by(Change.id)
-        ):
-            edited.before.setdefault(each.video_id, {}).setdefault(each.field, each.before)
-            edited.after.setdefault(each.video_id, {})[each.field] = each.after
-        return edited
+def count_videos(workspace: Workspace) -> int:
+    with workspace.read() as session:
+        return session.scalar(select(func.count(VideoRow.id))) or 0
 
 
-def undo_edit(workspace: Workspace, edited: Edited) -> None:
-    """Put back all that an edit changed, unless some of it has been changed again since."""
-    with workspace.write() as session:
-        for video_id, values in edited.before.items():
-            video = existing_video(session, video_id)
-            _refuse_if_changed(video, edited.after[video_id], values)
-            apply_edit(session, video, values)
-        for dataset_id, calibration in edited.lapsed.items():
-            usable = select(Video.id).filter_by(dataset_id=dataset_id, label=NORMAL, split=TRAIN)
-            if set(calibration["videos"]) <= set(session.scalars(usable)):
-                dataset = session.get_one(Dataset, dataset_id)
-                dataset.calibration = dataset.calibration or calibration
-
-
-def delete_videos(session: Session, videos: Collection[Video]) -> None:
-    """Delete their rows, and the calibrations that were made from them."""
-    for video in videos:
-        if video.id in (video.dataset.calibration or {}).get("videos", ()):
-            video.dataset.calibration = None
-        session.execute(delete(Derived).filter_by(subject=f"summary/{video.id}"))
-        session.delete(video)
-    session.flush()
-
-
-def fill_splits(workspace: Workspace, dataset_id: int) -> int:
-    """Give each labelled video that has no split one. Returns how many got one."""
-    with workspace.write() as session:
-        return _fill_splits(session, existing_dataset(session, dataset_id))
+def embedded_video(workspace: Workspace, dataset: str) -> Video | None:
+    """Any one video with footage. All of a dataset's have their pictures from the same encoder."""
+    query = select(VideoRow).join(DatasetRow).where(DatasetRow.name == dataset)
+    with workspace.read() as session:
+        row = session.scalar(query.where(VideoRow.source.is_not(None)).limit(1))
+        return row.frozen() if row else None
 
 
 def history(workspace: Workspace, video_id: int) -> list[Change]:
+    query = select(ChangeRow).filter_by(video_id=video_id).order_by(ChangeRow.id)
     with workspace.read() as session:
-        return list(
-            session.scalars(select(Change).filter_by(video_id=video_id).order_by(Change.id))
-        )
-
-
-def _refuse_if_changed(
-    video: Video, seen: Mapping[str, object], wanted: Mapping[str, object]
-) -> None:
-    for field, value in seen.items():
-        if (now := getattr(video, field)) not in (value, wanted.get(field, value)):
-            raise ConflictError(
-                f"The {field} of '{video.name}' was just changed elsewhere, to '{now}'. "
-                "Make your change again if it still holds."
-            )
-
-
-def apply_edit(session: Session, video: Video, values: Mapping[str, object]) -> None:
-    if not values.get("label", video.label):
-        values = {**values, "split": None}
-    for field, value in values.items():
-        if value != getattr(video, field):
-            if video.id is not None:
-                before = getattr(video, field)
-                session.add(Change(video_id=video.id, field=field, before=before, after=value))
-            setattr(video, field, value)
-    calibration = video.dataset.calibration
-    if (
-        calibration
-        and video.id in calibration["videos"]
-        and (video.label, video.split) != (NORMAL, TRAIN)
-    ):
-        video.dataset.calibration = None  # it would carry test or abnormal footage into every score
-
-
-def _fill_splits(session: Session, dataset: Dataset) -> int:
-    labelled = select(Video).filter_by(dataset=dataset).where(Video.label.is_not(None))
-    if not session.scalar(labelled.where(Video.split.is_(None)).limit(1)):
-        return 0
-    videos = list(session.scalars(labelled.order_by(Video.path)))
-    members = [Member(each.path, each.label == NORMAL, each.scene, each.split) for each in videos]
-    watched = set(session.scalars(select(Video.scene).filter_by(dataset=dataset, label=None)))
-    splits = assign_splits(members, {scene for scene in watched if scene})
-    for video, split in zip(videos, splits, strict=True):
-        apply_edit(session, video, {"split": split})
-    return sum(member.split is None for member in members)
+        return [Change(c.field, c.before, c.after, c.made_at) for c in session.scalars(query)]

@@ -4,8 +4,9 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Self
 
 from filelock import FileLock
@@ -17,7 +18,7 @@ from lap_core.files import data_dir
 from lap_core.workspace.connections import reading_engine, shared_engine
 from lap_core.workspace.folder import CATALOGUE, keep_reserve, make_private
 
-FORMAT_VERSION = 1  # the latest migration
+FORMAT_VERSION = 2  # the latest migration
 
 _REMEDIES = {
     sqlite3.SQLITE_BUSY: "Another program is writing to it. Try again",
@@ -34,10 +35,9 @@ class Workspace:
     def __init__(self, root: Path | str | None = None) -> None:
         """Open the workspace in `root`, or in LAP_WORKSPACE, or the user's own. Creates it."""
         self.root = _resolve(root)
-        self._engine = shared_engine(self.root / CATALOGUE)
-        self._writer = self._engine.execution_options(writes=True)
-        self._reader = reading_engine(self.root / CATALOGUE)
+        self._scratch: TemporaryDirectory[str] | None = None
         self._watcher: sqlite3.Connection | None = None
+        self._use(self.root / CATALOGUE)
         self._watching = threading.Lock()
         try:
             self._open()
@@ -61,11 +61,27 @@ class Workspace:
             yield session
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
-        """A transaction that holds the write lock from its start, so what it reads stays true."""
+    def write(self, *, is_derived: bool = False) -> Iterator[Session]:
+        """A transaction that holds the write lock from its start, so what it reads stays true.
+
+        `is_derived` says that what it writes can be computed again.
+        """
+        if self._scratch and not is_derived:
+            remedy = "Check that this account may write to it, and that its disk has room"
+            raise NotWritableError(self._failure("it cannot be written to", remedy))
         session = Session(self._writer, expire_on_commit=False)
         with self._explained(), session, session.begin():
             yield session
+
+    def go_on_with_a_copy(self) -> None:
+        """For a catalogue that cannot be written to: keep derived results in a temporary copy."""
+        self._scratch = TemporaryDirectory(prefix="lap-")
+        copy = Path(self._scratch.name, CATALOGUE)
+        with self._connect() as connection, closing(sqlite3.connect(copy)) as target:
+            source = connection.connection.driver_connection
+            assert source
+            source.backup(target)
+        self._use(copy)
 
     def check_writable(self) -> None:
         with self.write() as session:
@@ -81,22 +97,32 @@ class Workspace:
         """A number that changes whenever anything is written to the catalogue, by any process."""
         with self._watching:
             if self._watcher is None:
-                self._watcher = sqlite3.connect(self.root / CATALOGUE, check_same_thread=False)
+                self._watcher = sqlite3.connect(self._catalogue, check_same_thread=False)
             return int(self._watcher.execute("PRAGMA data_version").fetchone()[0])
 
     def portable(self, path: Path) -> str:
         """A path to store, which stays right if the workspace moves. `root / stored` undoes it."""
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
 
+    def _use(self, catalogue: Path) -> None:
+        self._catalogue, self._engine = catalogue, shared_engine(catalogue)
+        self._writer = self._engine.execution_options(writes=True)
+        self._reader = reading_engine(catalogue)
+        self._watcher = None
+
     def _open(self) -> None:
-        """A workspace that cannot be written to opens all the same, unless it needs migrating."""
+        """A workspace that cannot be written to opens all the same, for reading."""
         try:
             self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
             with FileLock(self.root / ".migration.lock"):
                 self._migrate()
-        except OSError:
-            if not (self.root / CATALOGUE).exists() or self._format() < FORMAT_VERSION:
+        except (OSError, sqlite3.Error, exc.DatabaseError) as error:
+            cannot_write = isinstance(error, OSError) or _code(error) in _CANNOT_WRITE
+            if not (cannot_write and (self.root / CATALOGUE).exists()):
                 raise
+            if self._format() < FORMAT_VERSION:
+                self.go_on_with_a_copy()
+                self._migrate()
         with suppress(OSError):
             make_private(self.root)
             keep_reserve(self.root)
@@ -142,7 +168,8 @@ class Workspace:
         if (version := self._format()) < FORMAT_VERSION:
             from lap_core.workspace.migrations import migrate
 
-            backup = self.root / f"catalogue-format-{version}.sqlite" if version else None
+            is_original = version and not self._scratch
+            backup = self.root / f"catalogue-format-{version}.sqlite" if is_original else None
             migrate(self._writer, backup)
 
 
@@ -151,6 +178,6 @@ def _resolve(root: Path | str | None) -> Path:
     return Path(chosen).expanduser().resolve()
 
 
-def _code(error: exc.DatabaseError) -> int:
+def _code(error: Exception) -> int:
     """SQLite's result code, without its extended part."""
-    return getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
+    return getattr(getattr(error, "orig", error), "sqlite_errorcode", 0) & 0xFF

@@ -9,7 +9,7 @@ from sqlalchemy import delete, update
 
 from lap_core import Workspace
 from lap_core.jobs.queue import ACTIVE, Lane, visible_jobs
-from lap_core.workspace.tables import Job, Table
+from lap_core.workspace.tables import JobRow, Table
 from tests.app.server import PATIENCE_S, serving, wait_for
 from tests.support import program
 
@@ -52,7 +52,7 @@ def workspace(workspace, request):
     common, _ = request.getfixturevalue("common_app")
     yield common
     with common.write() as session:
-        session.execute(update(Job).values(cancel_requested=True))
+        session.execute(update(JobRow).values(cancel_requested=True))
     wait_for(
         lambda: not any(job.state in ACTIVE and job.lane in Lane for job in visible_jobs(common))
     )

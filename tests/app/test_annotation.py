@@ -4,8 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 import lap_core
+from lap_core.workspace.edits import edit_videos
 from lap_core.workspace.marks import MarkChange, change_marks
-from lap_core.workspace.videos import edit_videos, get_video
+from lap_core.workspace.videos import get_video
 from tests.app.footage import write_numbered
 from tests.app.pages import Viewer
 from tests.app.server import serving, wait_for

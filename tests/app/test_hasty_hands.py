@@ -10,7 +10,8 @@ from lap_core import Dictionary, Prompt, add, list_videos
 from lap_core.jobs import kinds
 from lap_core.semantics.revisions import sentences_of
 from lap_core.workspace.dictionaries import current_dictionary, dictionary_history, save_dictionary
-from lap_core.workspace.videos import edit_videos, list_datasets
+from lap_core.workspace.edits import edit_videos
+from lap_core.workspace.videos import list_datasets
 from tests.app.footage import write_numbered
 from tests.app.pages import Table, wait_until_idle
 from tests.app.server import wait_for

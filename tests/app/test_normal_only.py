@@ -3,7 +3,6 @@
 import io
 import json
 import re
-from dataclasses import replace
 
 import av
 import numpy as np
@@ -13,11 +12,8 @@ from playwright.sync_api import expect
 
 import lap_core
 from lap_core.learning.models import use_model
-from lap_core.library.events import library_events, look_alikes, score_library
-from lap_core.library.explanation import forecast_of
+from lap_core.library.explanation import explain, forecast_of
 from lap_core.media.encode import write_video
-from lap_core.scoring.factory import scorer_in_use
-from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.models import list_models
 from tests.app.pages import Table, Viewer, wait_until_idle
 from tests.app.server import wait_for
@@ -65,7 +61,7 @@ def in_use(workspace, videos):
 
 def test_a_forecast_is_drawn_only_from_the_frame_that_completes_it(workspace, videos):
     video = videos["upright"]
-    ahead = scorer_in_use(workspace, video.dataset, current_dictionary(workspace)).outlook(video)
+    ahead = explain(workspace, video).scorer.outlook(video)
     drawn = forecast_of(workspace, video)
     per_frame = drawn.values.repeat(drawn.spans.lengths, axis=0)
     assert not per_frame[:15].any()
@@ -187,11 +183,3 @@ def test_a_camera_that_the_model_never_saw_gets_a_notice(in_use, page, server, w
     wait_for(lambda: all(video.scene == "east" for video in lap_core.list_videos(workspace)))
     Viewer.open(page, server, in_use["upright"])
     expect(page.locator(".scorer-notice")).to_be_hidden()
-
-
-def test_look_alikes_of_a_normal_only_model_share_their_place(workspace, in_use):
-    events = library_events(score_library(workspace, list(in_use.values())))
-    event, twin = (next(e for e in events if e.video.name == n) for n in ("upright", "sideways"))
-    here = replace(twin, event=event.event, box=event.box)
-    elsewhere = replace(here, box=tuple(edge + 0.3 for edge in event.box))
-    assert look_alikes(workspace, event, [here, elsewhere]) == [here]

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 import lap_core
 from lap_core.library.explanation import explain
-from lap_core.workspace.videos import edit_videos
+from lap_core.workspace.edits import edit_videos
 from tests.app.footage import FPS, write_numbered
 from tests.app.pages import Viewer, wait_until_idle
 from tests.app.server import serving, wait_for
@@ -100,7 +100,7 @@ def test_hovering_shows_frame_prompt_and_value(page, viewer, workspace, video):
     expect(tooltip.locator("canvas")).to_be_visible()
     text, value = re.fullmatch(r"(.*) \(.*\): (.*)", tooltip.locator("b").inner_text()).groups()
     found = explain(workspace, video)
-    column = [prompt.text for prompt in found.scorer.dictionary.prompts].index(text)
+    column = [prompt.text for prompt in found.scorer.prompts.dictionary.prompts].index(text)
     assert float(value) == pytest.approx(found.psi.values[328 // 16, column], abs=0.01)
     page.mouse.move(0, 0)
     expect(tooltip).to_be_hidden()

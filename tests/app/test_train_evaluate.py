@@ -10,8 +10,9 @@ import lap_core
 from lap_core.detection import heads
 from lap_core.learning.teaching import changes_since, material_of
 from lap_core.workspace.dictionaries import current_dictionary
+from lap_core.workspace.edits import edit_videos
 from lap_core.workspace.models import list_models
-from lap_core.workspace.videos import edit_videos, list_videos
+from lap_core.workspace.videos import list_videos
 from tests.app.pages import wait_until_idle
 from tests.app.server import wait_for
 from tests.generated import QUICK, write_dataset, write_footage

@@ -129,7 +129,8 @@ def test_only_an_event_that_was_shown_is_judged(site, page, server, workspace):
     def press_twice():
         page.evaluate("""async () => {
           for (const key of "yx") {
-            document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+            for (const type of ["keydown", "keyup"])
+              document.body.dispatchEvent(new KeyboardEvent(type, { key, bubbles: true }));
             await new Promise((done) => setTimeout(done, 150));
           }
         }""")

@@ -12,7 +12,7 @@ from lap_core.detection.batch import Batch, Output
 from lap_core.detection.heads import HEADS
 from lap_core.detection.network import Synthesis
 from lap_core.detection.recipe import BUILT_IN, Recipe
-from lap_core.semantics.scoring import CaptionScorer
+from lap_core.semantics.matchers import CaptionMatcher
 
 # One normal and one abnormal video. The last row is padding, with values that would win any choice.
 SCORES = torch.tensor([[0.1, 0.2, 0.3, 0.4, 0.0], [0.9, 0.2, 0.6, 0.1, 1.0]])
@@ -53,7 +53,7 @@ def test_equation_6_is_divided_by_2b(head):
 
 def test_equation_7_is_the_raw_cosine():
     dictionary = Dictionary("two", (Prompt("east"), Prompt("north")))
-    scorer = CaptionScorer(dictionary, lambda texts: np.resize(np.eye(2), (len(texts), 2)))
+    scorer = CaptionMatcher(dictionary, lambda texts: np.resize(np.eye(2), (len(texts), 2)))
     captions = Timeline(Spans.at_rate(48, 16).snippets(), np.array([[3, 4], [12, -5], [-3, -4]]))
 
     assert scorer.best_matches(captions, calibrated=False)[0].values == close([0.8, 12 / 13, -0.6])

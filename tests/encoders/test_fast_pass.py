@@ -1,3 +1,5 @@
+from concurrent.futures import Future
+from itertools import islice
 from types import SimpleNamespace
 
 import cv2
@@ -78,3 +80,21 @@ def test_agitation_is_movement_that_does_not_add_up_to_travel():
     assert struggle[speed] == pytest.approx(steady[speed], rel=0.3)
     assert describe(greys([0] * 5)).max() < 1e-3
     assert not describe(greys([0])).any()
+
+
+def test_a_still_picture_is_handed_on_long_before_a_batch_is_full():
+    read, done = [], Future()
+    done.set_result(np.ones((1, 4)))
+    embedder = SimpleNamespace(
+        backend=SimpleNamespace(batch_size=256, workers=2), submit=lambda _: done
+    )
+
+    def snippets():
+        for number in range(100_000):
+            read.append(number)
+            yield SimpleNamespace(is_new=number == 0, shown=None)
+
+    found = list(islice(embed_snippets(snippets(), embedder), 3_000))
+
+    assert len(read) < 5_000
+    assert all((embedding == 1).all() for _, embedding in found)

@@ -164,9 +164,7 @@ def test_the_fast_pass_on_a_gpu_agrees_with_the_cpu(workspace, tmp_path):
     for each in Compute("cpu", "fp32"), Compute("cuda"):
         opened = Workspace(tmp_path / each.device)
         videos = add(opened, [footage], "d", compute=each).videos
-        found.append(
-            np.vstack([np.load(opened.root / v.streams["visual"]["file"]) for v in videos])
-        )
+        found.append(np.vstack([np.load(opened.root / v.streams["visual"].file) for v in videos]))
 
-    assert {video.streams["visual"]["precision"] for video in videos} == {"fp16"}
+    assert {video.streams["visual"].precision for video in videos} == {"fp16"}
     assert_alike(*found)

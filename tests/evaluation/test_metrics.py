@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from lap_core.evaluation.diagnosis import diagnose
-from lap_core.evaluation.metrics import ScoredVideo, compute_metrics, stretches_of
+from lap_core.evaluation.metrics import VideoWithTruth, compute_metrics, stretches_of
 from lap_core.evaluation.ranking import Ranking
 from lap_core.timeline import Spans, Timeline
 
@@ -18,7 +18,7 @@ def videos(draw):
     events = draw(st.lists(st.tuples(st.integers(0, frames - 1), st.integers(1, 40)), max_size=2))
     truth = Timeline.from_intervals(clock, [(start, start + size) for start, size in events])
     categories = [draw(st.sampled_from(["Fire", "Fall"]))] if events else []
-    return ScoredVideo(scores, bool(events), truth, categories)
+    return VideoWithTruth(scores, bool(events), truth, categories)
 
 
 def frames_of(videos):
@@ -63,10 +63,10 @@ def test_every_figure_equals_scikit_learn_on_frames(videos):
 
 def test_videos_without_event_times_count_only_as_whole_videos():
     clock = Spans.at_rate(10, 25)
-    normal = ScoredVideo(
+    normal = VideoWithTruth(
         Timeline(clock, np.array([0.1])), False, Timeline.from_intervals(clock, [])
     )
-    untimed = ScoredVideo(Timeline(clock, np.array([0.9])), True, None, ["Fire"])
+    untimed = VideoWithTruth(Timeline(clock, np.array([0.9])), True, None, ["Fire"])
     metrics = compute_metrics([normal, normal, untimed])
 
     assert (metrics.auc, metrics.video_auc, metrics.videos_without_times) == (None, 1, 1)

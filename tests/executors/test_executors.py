@@ -133,7 +133,7 @@ def test_long_jobs_go_to_the_cluster_and_short_ones_stay(workspace, tmp_path, mo
     job = kinds.queue_add(workspace, [clip(tmp_path / "a.mp4")], "d")
     assert work.run_job(workspace, job, SILENT) == "Added 1 video."
 
-    job.lane, dataset = Lane.LONG, list_videos(workspace)[0].dataset
+    job, dataset = replace(job, lane=Lane.LONG), list_videos(workspace)[0].dataset
     orders = kinds.caption_order(dataset, 1), kinds.experiment_order("main", [dataset], 1)
     for each in (job, *(order.place(workspace) for order in orders)):
         with pytest.raises(LapError, match="No cluster answers"):

@@ -3,6 +3,7 @@
 from lap_core import list_videos
 from lap_core.jobs.queue import visible_jobs
 from lap_core.workspace.dictionaries import dictionary_history
+from lap_core.workspace.evaluations import figures_of, kept_results
 from lap_core.workspace.models import list_models
 from lap_core.workspace.timelines import Timelines
 from lap_core.workspace.videos import history
@@ -21,6 +22,10 @@ def contents(workspace):
                 for _, dictionary in dictionary_history(workspace)
             ],
             "models": [[model.name, model.card["threshold"]] for model in list_models(workspace)],
+            "evaluations": [
+                [each.arguments, figures_of(workspace, each)["auc"]]
+                for each in kept_results(workspace, "evaluate")
+            ],
             "jobs": [[job.title, job.state] for job in visible_jobs(workspace)],
         },
         "scores": {model: scores(workspace, model, model) for model in MODELS},

@@ -14,12 +14,15 @@ from tempfile import TemporaryDirectory
 import lap_core
 from lap_core import Dictionary, Prompt, Workspace
 from lap_core.jobs import kinds
+from lap_core.learning.kept import evaluate_and_keep
 from lap_core.learning.models import use_model
+from lap_core.progress import SILENT
+from lap_core.scoring.writing import write_events
 from lap_core.workspace.dictionaries import save_dictionary
+from lap_core.workspace.edits import edit_videos
 from lap_core.workspace.folder import CATALOGUE
 from lap_core.workspace.marks import MarkChange, change_marks
 from lap_core.workspace.models import find_model
-from lap_core.workspace.videos import edit_videos
 from lap_core.workspace.workspace import FORMAT_VERSION
 from tests import tiny_models
 from tests.footage import clip
@@ -33,15 +36,21 @@ def fill(workspace, scratch):
         clip(footage / place / f"clip{number}.mp4", 100 * number, frames=100)
     save_dictionary(workspace, Dictionary("own", (Prompt("A gate is forced open", "Break-in"),)))
     *_, video = lap_core.add(workspace, [footage], "yard").videos
-    edit_videos(workspace, {video.id: {"scene": "gate", "reviewed": True}})
+    edit_videos(
+        workspace,
+        {video.id: {"scene": "gate", "start_time": "2026-03-14T08:15:00+01:00", "reviewed": True}},
+    )
     mark = {"start_frame": 3, "end_frame": 20, "label": "Fire", "note": "Rauch über dem Tor"}
-    change_marks(workspace, [MarkChange(video.id, None, mark)])
+    later = {"start_frame": 0, "end_frame": 9, "label": "normal", "note": ""}
+    change_marks(workspace, [MarkChange(video.id, None, each) for each in (mark, later)])
     lap_core.calibrate(workspace, "yard")
     lap_core.add(workspace, [write_dataset(scratch / "in", width=8, captions=False)], "features")
     lap_core.add(workspace, [write_dataset(scratch / "said", stream=None)], "captions")
     weak = lap_core.train(workspace, "features", "weak", settings=QUICK)
     use_model(workspace, "features", weak.name)
     lap_core.train(workspace, "yard", "normal-only", recipe="one-class")
+    evaluate_and_keep(workspace, video.dataset_id, None, SILENT)
+    write_events(workspace, [video.dataset_id])
     kinds.evaluation_order(video.dataset, None).place(workspace)
 
 

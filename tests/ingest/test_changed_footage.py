@@ -13,8 +13,8 @@ from lap_core import LapError, Progress, Workspace, add, caption, doctor, list_v
 from lap_core.ingest.uploads import store_uploads
 from lap_core.library import manage, playback
 from lap_core.media import content
-from lap_core.workspace.marks import change_marks, verdict
-from lap_core.workspace.videos import edit_videos
+from lap_core.workspace.edits import edit_videos
+from lap_core.workspace.marks import Verdict, give_verdicts
 from tests.footage import clip, encode, numbered
 
 
@@ -27,7 +27,7 @@ def said(workspace):
 
 def judge(workspace, video):
     edit_videos(workspace, {video.id: {"label": "Fire", "reviewed": True}})
-    change_marks(workspace, [verdict(video, 0, 10, "normal")])
+    give_verdicts(workspace, [Verdict(video.id, 0, 10, "normal")])
 
 
 def upload(workspace, *paths):
@@ -153,7 +153,7 @@ class TestTwoDaysWithTheSameNames:
         for day in (1, 2):
             clip(tmp_path / f"daily/2026-10-0{day}/cam0/08.00.mp4", 100 * day)
             [video] = add(workspace, tmp_path / f"daily/2026-10-0{day}", "site").videos
-            change_marks(workspace, [verdict(video, 0, 10, f"Day {day}")])
+            give_verdicts(workspace, [Verdict(video.id, 0, 10, f"Day {day}")])
         cli("export", "labels", tmp_path / "labels.csv", "--dataset", "site")
         return tmp_path / "daily"
 
@@ -224,7 +224,7 @@ def test_captions_that_are_imported_during_the_caption_pass_stay(workspace, tmp_
     meanwhile = Interfering(lambda: captioned, lambda: add(workspace, folder, "site"))
 
     assert caption(workspace, "site", progress=meanwhile).videos == 0
-    assert list_videos(workspace)[0].captions["captioner"] is None
+    assert list_videos(workspace)[0].captions.captioner is None
 
 
 def test_an_upload_is_one_video_however_often_it_comes(workspace, tmp_path):

@@ -11,11 +11,11 @@ import lap_core
 from lap_core import LapError, Prompt, Spans, Timeline, add, list_videos
 from lap_core.datasets.annotation import Annotation
 from lap_core.datasets.entries import Entry
-from lap_core.ingest import estimate, skim
+from lap_core.ingest import estimate
 from lap_core.ingest.skim.choices import Candidate, best_within_budget, cameras_in_turn, candidates
 from lap_core.semantics.events import Scores
+from lap_core.workspace.edits import edit_videos
 from lap_core.workspace.timelines import Timelines
-from lap_core.workspace.videos import edit_videos
 from tests.footage import H264, clip, encode
 from tests.support import Recorder
 
@@ -31,7 +31,10 @@ def archive(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _one_suspect_moment(monkeypatch):
     """The tiny encoder's scores mean nothing."""
-    monkeypatch.setattr(skim, "candidates", lambda id_, *_: [Candidate(id_, 1, *SUSPECT, 6.4)])
+    monkeypatch.setattr(
+        "lap_core.library.closer_look.candidates",
+        lambda id_, *_: [Candidate(id_, 1, *SUSPECT, 6.4)],
+    )
 
 
 def rows(workspace, dataset, name):

@@ -6,21 +6,17 @@ from lap_core.errors import LapError
 from lap_core.jobs import kinds, queue, work
 from lap_core.jobs.kinds import Kind
 from lap_core.jobs.queue import Lane, State
-from lap_core.jobs.results import (
-    kept_experiments,
-    latest_evaluations,
-    outdated_by,
-    result_of,
-    tables_of,
-)
 from lap_core.jobs.worker import run_next
+from lap_core.learning.kept import kept_experiments, latest_evaluations, outdated_by, tables_of
 from lap_core.learning.models import use_model
 from lap_core.library.adding import AddReport
 from lap_core.library.manage import remove_dataset, rename_dataset, rename_model
 from lap_core.library.ranking import use_dictionary
-from lap_core.workspace.marks import change_marks, verdict
+from lap_core.workspace.edits import edit_videos
+from lap_core.workspace.evaluations import figures_of
+from lap_core.workspace.marks import Verdict, give_verdicts
 from lap_core.workspace.models import list_models
-from lap_core.workspace.videos import edit_videos, list_datasets
+from lap_core.workspace.videos import list_datasets
 from tests.footage import clip
 from tests.generated import QUICK, write_dataset, write_footage
 
@@ -45,13 +41,15 @@ def drain(workspace):
 
 def test_a_trained_model_ranks_its_dataset_and_is_evaluated(workspace, site):
     kinds.training_order(site, settings=QUICK).place(workspace)
-    training, _, evaluation = drain(workspace)
+    training, _, _ = drain(workspace)
 
     [model] = list_models(workspace)
     assert (model.name, list_datasets(workspace)[0].model_id) == ("site-1", model.id)
-    assert result_of(workspace, training) == {"curves": model.card["curves"]}
+    assert queue.shown_by(workspace, training) == {"curves": model.card["curves"]}
     expected = lap_core.evaluate(workspace, "site", model="site-1").metrics.auc
-    assert result_of(workspace, evaluation)["auc"] == expected
+    assert (
+        figures_of(workspace, latest_evaluations(workspace, site.id)[model.id])["auc"] == expected
+    )
 
 
 def test_results_outlast_dismissing_and_renaming(workspace, site):
@@ -143,7 +141,7 @@ def test_training_again_while_it_runs_waits_its_turn_if_a_mark_is_newer(workspac
     queue.claim(workspace, running.lane)
     assert order.place(workspace).id == running.id
 
-    change_marks(workspace, [verdict(lap_core.list_videos(workspace)[-1], 0, 9, "Fire")])
+    give_verdicts(workspace, [Verdict(lap_core.list_videos(workspace)[-1].id, 0, 9, "Fire")])
     assert running.id != order.place(workspace).id == order.place(workspace).id
 
 

@@ -3,6 +3,7 @@ import pytest
 from lap_core import Dictionary, Prompt, add
 from lap_core.learning.pseudo_labels import override, pseudo_labels
 from lap_core.workspace.snapshot import Snapshots
+from lap_core.workspace.videos import get_video
 from tests.generated import CAPTIONS, write_dataset
 
 DICTIONARY = Dictionary("site", (Prompt(CAPTIONS["Fire"]), Prompt(CAPTIONS["Fall"])))
@@ -50,10 +51,9 @@ def test_overrides_are_marks_and_give_precision_and_recall(workspace, snapshots,
         (below[1], True),
     ]:
         override(workspace, row, is_abnormal=is_abnormal)
-    snapshots.latest()
     marks = labels.marks(workspace)
 
     assert labels.agreement(marks, THRESHOLD) == pytest.approx((1 / 2, 1 / 3))
     given = [row.marked_abnormal for row in labels.nearest(marks, THRESHOLD, above=True)]
     assert given == [True, False, None]
-    assert above[0].video.marks[0]["label"] == above[0].video.label
+    assert get_video(workspace, above[0].video.id).marks[0]["label"] == above[0].video.label

@@ -4,11 +4,10 @@ import pytest
 from lap_core import Dictionary, LapError, Prompt, Workspace, add, list_videos
 from lap_core.encoders.vectors import unit
 from lap_core.library.curation import Verdict, prompt_health, ranking_moves, suggest_prompts
-from lap_core.library.events import score_library
 from lap_core.library.prompt_edits import add_prompt, save_edits
 from lap_core.semantics.revisions import Sentence, difference, from_sentences, sentences_of
 from lap_core.workspace.dictionaries import current_dictionary, dictionary_history, save_dictionary
-from tests.generated import CAPTIONS, write_dataset
+from tests.generated import CAPTIONS, ranked, write_dataset
 
 FIRE, FALL, CALM = CAPTIONS.values()
 
@@ -67,10 +66,8 @@ def test_test_videos_have_no_say(workspace, videos, tmp_path):
 
 
 def test_a_new_sentence_lifts_the_videos_that_it_describes(workspace, videos):
-    before, after = (
-        score_library(workspace, videos, dictionary_of(*texts)) for texts in ([FIRE], [FIRE, FALL])
-    )
-    first, second, *_ = ranking_moves(before, after)
+    save_dictionary(workspace, dictionary_of(FIRE))
+    first, second, *_ = ranking_moves(workspace, ranked(workspace), dictionary_of(FIRE, FALL))
 
     assert {first.video.name, second.video.name} == {"train3", "test3"}
     assert first.new_score > first.old_score

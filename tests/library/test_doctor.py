@@ -41,7 +41,7 @@ def test_a_sound_workspace_and_its_copy_are_reported_with_device_and_models(
     report = json.loads(result.stdout)
 
     assert (result.returncode, report["findings"], report["videos"]) == (0, [], 4)
-    assert report["precision"] == list_videos(workspace)[0].streams["visual"]["precision"]
+    assert report["precision"] == list_videos(workspace)[0].streams["visual"].precision
     assert report["models"][0]["name"] == tiny_encoder
     assert f"Device            {report['device']}" in cli("doctor").stdout
 
@@ -100,7 +100,7 @@ def test_evaluation_rebuilds_what_it_needs(workspace, folder):
 
 def test_damaged_captions_are_written_again(workspace, folder, captioned):
     lap_core.caption(workspace, "site")
-    (workspace.root / list_videos(workspace)[0].captions["file"]).write_text("{")
+    (workspace.root / list_videos(workspace)[0].captions.file).write_text("{")
 
     assert troubles(workspace) == {"site/clip0": "damaged"}
     assert troubles(workspace, repair=True) == {}
@@ -112,7 +112,7 @@ def test_damaged_imports_and_models_name_their_remedy(workspace, tmp_path):
         workspace, [folder := write_dataset(tmp_path / "in", captions=False)], "site"
     ).videos
     model = lap_core.train(workspace, "site", "first", settings=QUICK)
-    zero_the_end(workspace.root / videos[0].streams["rgb"]["file"])
+    zero_the_end(workspace.root / videos[0].streams["rgb"].file)
     cut_short(workspace.root / model.file)
 
     assert troubles(workspace, repair=True) == {"model first": "damaged", "site/test0": "damaged"}

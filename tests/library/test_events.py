@@ -1,24 +1,27 @@
-from datetime import date
+from datetime import date, datetime
 
 import numpy as np
 import pytest
 
 from lap_core import Prompt, Timeline, add, list_videos
 from lap_core.library.events import (
-    EventFilter,
-    State,
+    EventQuery,
+    count_events,
     decide,
     false_alarms_per_hour,
-    library_events,
-    look_alikes,
-    most_instructive_first,
+    list_events,
+    place_of,
 )
-from lap_core.scoring.many import ScoredVideo
+from lap_core.library.look_alikes import look_alikes
+from lap_core.library.ranking import library_snapshot
+from lap_core.scoring.runs import ScoredVideo
+from lap_core.scoring.saving import write_events_at
+from lap_core.scoring.writing import count_unwritten, write_events
 from lap_core.semantics.events import Scores
-from lap_core.workspace.marks import change_marks
-from lap_core.workspace.snapshot import Snapshots
+from lap_core.workspace.edits import edit_videos
+from lap_core.workspace.events import State
+from lap_core.workspace.marks import undo_changes
 from lap_core.workspace.timelines import Timelines
-from lap_core.workspace.videos import edit_videos
 from tests.generated import write_dataset
 
 # By video: the row of each event, with its score. Rows 8 to 10 of train2 look unusual.
@@ -31,81 +34,121 @@ PEAKS = {
 
 
 @pytest.fixture
-def snapshots(workspace, tmp_path):
-    add(workspace, [write_dataset(tmp_path / "d", width=512, captions=False)], "site")
-    camera = {"scene": "gate", "start_time": "2024-03-05T23:59:55"}
-    edit_videos(workspace, {v.id: camera for v in list_videos(workspace) if v.name != "train1"})
-    return Snapshots(workspace)
+def places():
+    """By video, where in the picture its events are, if a test says so."""
+    return {}
 
 
 @pytest.fixture
-def scored(workspace, snapshots):
+def site(workspace, tmp_path, monkeypatch, places):
     def score(video):
         spans = Timelines(workspace.root, video).clock.snippets()
         values = np.array([PEAKS.get(video.name, {}).get(row, 0.1) for row in range(len(spans))])
-        best = np.zeros(len(spans), int)
-        return Scores(Timeline(spans, values), best, [Prompt("Something is on fire", "Fire")])
+        best, box = np.zeros(len(spans), int), places.get(video.name)
+        scores = Scores(Timeline(spans, values), best, [Prompt("Something is on fire", "Fire")])
+        return ScoredVideo(
+            video, scores, 0.5, box and Timeline(spans, np.tile(box, (len(spans), 1)))
+        )
 
-    return [ScoredVideo(video, score(video), 0.5) for video in snapshots.latest().videos]
+    add(workspace, [write_dataset(tmp_path / "d", width=512, captions=False)], "site")
+    camera = {"scene": "gate", "start_time": "2024-03-05T23:59:55"}
+    edit_videos(workspace, {v.id: camera for v in list_videos(workspace) if v.name != "train1"})
+    monkeypatch.setattr(
+        "lap_core.scoring.writing.score_as_ranked", lambda _, videos, *__, **___: map(score, videos)
+    )
+    write_events(workspace)
+    return workspace
 
 
 def scores_of(events):
     return [each.event.score for each in events]
 
 
-def test_the_threshold_decides_the_events_and_the_false_alarms(scored):
+def listed(workspace, **query):
+    return scores_of(list_events(workspace, EventQuery(**query)))
+
+
+def test_the_threshold_decides_the_events_and_the_false_alarms(site):
     normal_hours = (317 + 333) / 30 / 3600
+    write_events_at(site, 0.9)
 
-    assert scores_of(library_events(scored)) == [0.99, 0.95, 0.7, 0.6, 0.55, 0.52, 0.51]
-    assert scores_of(library_events(scored, 0.9)) == [0.99, 0.95]
-    assert false_alarms_per_hour(scored, None) == pytest.approx(3 / normal_hours)
-    assert false_alarms_per_hour(scored, 0.9) == pytest.approx(1 / normal_hours)
-    assert false_alarms_per_hour([s for s in scored if s.video.split == "test"], None) is None
-
-
-def test_doubtful_events_teach_most_and_test_videos_nothing(scored):
-    ordered = most_instructive_first(library_events(scored))
-
-    assert scores_of(ordered) == [0.52, 0.55, 0.99, 0.6, 0.7, 0.95, 0.51]
+    assert listed(site) == [0.99, 0.95, 0.7, 0.6, 0.55, 0.52, 0.51]
+    assert listed(site, threshold=0.9) == [0.99, 0.95]
+    assert false_alarms_per_hour(site) == pytest.approx(3 / normal_hours)
+    assert false_alarms_per_hour(site, 0.9) == pytest.approx(1 / normal_hours)
+    edit_videos(site, {video.id: {"split": "test"} for video in list_videos(site)})
+    assert false_alarms_per_hour(site) is None
 
 
-def test_a_verdict_is_a_mark_that_can_be_changed_and_undone(workspace, snapshots, scored):
-    before, top = snapshots.latest(), library_events(scored)[0]
+def test_events_come_a_page_at_a_time(site):
+    query = EventQuery()
+    page = list_events(site, query, offset=2, limit=2)
+
+    assert (scores_of(page), count_events(site, query)) == ([0.7, 0.6], 7)
+    assert place_of(site, query, page[1].peak.place) == 3
+
+
+def test_doubtful_events_teach_most_and_test_videos_nothing(site):
+    assert listed(site, order="learning") == [0.52, 0.55, 0.99, 0.6, 0.7, 0.95, 0.51]
+
+
+def test_a_verdict_is_a_mark_that_can_be_changed_and_undone(site):
+    write_events_at(site, 0.9)
+    before, top = library_snapshot(site), list_events(site, EventQuery())[0]
 
     def labels():
-        assert snapshots.latest() is before
-        return top.state, [mark["label"] for mark in top.video.marks]
+        assert library_snapshot(site) == before
+        own, strict = (list_events(site, EventQuery(threshold=t))[0] for t in (None, 0.9))
+        assert own.state == strict.state
+        return own.state, [mark["label"] for mark in own.video.marks]
 
-    confirmed = decide(workspace, [top], confirmed=True)
+    confirmed = decide(site, [top], confirmed=True)
     assert labels() == (State.CONFIRMED, ["Fire"])
-    dismissed = decide(workspace, [top], confirmed=False)
+    dismissed = decide(site, [top], confirmed=False)
     assert labels() == (State.DISMISSED, ["normal"])
-    change_marks(workspace, [change.reverse() for change in dismissed + confirmed])
+    undo_changes(site, confirmed + dismissed)
     assert labels() == (State.OPEN, [])
 
-    edit_videos(workspace, {top.video.id: {"scene": "yard"}})
-    assert snapshots.latest() is not before
+
+def test_a_label_or_a_mark_scores_nothing_again_and_a_new_camera_keeps_ids_and_verdicts(site):
+    top = list_events(site, EventQuery())[0]
+    decide(site, [top], confirmed=True)
+    edit_videos(site, {top.video.id: {"label": "normal"}})
+    assert count_unwritten(site) == 0
+
+    edit_videos(site, {top.video.id: {"scene": "yard"}})
+    assert count_unwritten(site)
+    write_events(site)
+    [again] = list_events(site, EventQuery(state=State.CONFIRMED))
+    assert (again.id, again.video.scene, count_unwritten(site)) == (top.id, "yard", 0)
 
 
-def test_look_alikes_are_open_and_share_the_camera_and_the_look(workspace, snapshots, scored):
-    events = library_events(scored)
+def test_look_alikes_are_open_and_share_the_camera_and_the_look(site):
+    events = list_events(site, EventQuery())
     unusual, nuisance = events[:2]
-    decide(workspace, [events[-1]], confirmed=True)
-    snapshots.latest()
+    decide(site, [events[-1]], confirmed=True)
 
-    assert look_alikes(workspace, unusual, events) == []
-    assert scores_of(look_alikes(workspace, nuisance, events)) == [0.6, 0.55, 0.52]
+    assert look_alikes(site, unusual, EventQuery()) == []
+    assert scores_of(look_alikes(site, nuisance, EventQuery())) == [0.6, 0.55, 0.52]
+
+
+@pytest.mark.parametrize("places", [{"train0": [0, 0, 0.4, 0.4], "train2": [0.3, 0.3, 0.7, 0.7]}])
+def test_look_alikes_of_a_normal_only_model_share_their_place(site):
+    nuisance = list_events(site, EventQuery())[1]
+
+    assert scores_of(look_alikes(site, nuisance, EventQuery())) == [0.6, 0.51]
 
 
 @pytest.mark.parametrize(
-    ("chosen", "expected"),
+    ("query", "expected"),
     [
-        (EventFilter(cameras=["gate"], hours=[0]), [0.95, 0.55]),
-        (EventFilter(days=[date(2024, 3, 5)]), [0.99, 0.6, 0.52, 0.51]),
-        (EventFilter(categories=["Fall"]), []),
-        (EventFilter(datasets=["other"]), []),
-        (EventFilter(state=State.DISMISSED), []),
+        ({"cameras": ["gate"], "hours": [0]}, [0.95, 0.55]),
+        ({"days": [date(2024, 3, 5)]}, [0.99, 0.6, 0.52, 0.51]),
+        ({"since": datetime(2024, 3, 6), "until": datetime(2024, 3, 6, 0, 0, 3)}, [0.99, 0.95]),
+        ({"categories": ["Fall"]}, []),
+        ({"datasets": ["other"]}, []),
+        ({"state": State.DISMISSED}, []),
     ],
 )
-def test_filters_go_by_the_time_of_the_event(scored, chosen, expected):
-    assert scores_of(filter(chosen.admits, library_events(scored))) == expected
+def test_filters_go_by_the_time_of_the_event(site, query, expected):
+    assert listed(site, **query) == expected

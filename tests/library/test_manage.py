@@ -7,11 +7,10 @@ from lap_core import LapError, list_videos
 from lap_core.ingest.uploads import store_uploads
 from lap_core.learning.models import import_uploaded_model, use_model
 from lap_core.library import manage
-from lap_core.library.ranking import ranked_library
 from lap_core.workspace.models import list_models
 from lap_core.workspace.videos import list_datasets
 from tests.footage import clip
-from tests.generated import QUICK, write_dataset, write_footage
+from tests.generated import QUICK, ranked, write_dataset, write_footage
 
 
 def stored(workspace, *folders):
@@ -52,7 +51,7 @@ def test_arrays_go_with_their_last_video_and_footage_stays(workspace, tmp_path):
 
 def test_removing_a_dataset_spares_the_features_that_another_shares(workspace, tmp_path, site):
     lap_core.add(workspace, [shutil.copytree(tmp_path / "site", tmp_path / "copy")], "copy")
-    ranked_library(workspace)  # which embeds the captions
+    ranked(workspace)  # which embeds the captions
 
     manage.remove_dataset(workspace, "site")
     assert lap_core.evaluate(workspace, "copy").metrics.videos == 5

@@ -11,9 +11,10 @@ import lap_core
 from lap_core import Dictionary, Prompt, Workspace, add, list_videos
 from lap_core.jobs import kinds
 from lap_core.workspace.dictionaries import dictionary_history, save_dictionary
+from lap_core.workspace.edits import edit_videos
 from lap_core.workspace.marks import MarkChange, change_marks
 from lap_core.workspace.models import list_models
-from lap_core.workspace.videos import edit_videos, list_datasets
+from lap_core.workspace.videos import list_datasets
 from tests import tiny_models
 from tests.footage import clip
 from tests.generated import QUICK, write_footage
@@ -67,7 +68,7 @@ def computed(workspace):
         v.name: (
             v.label,
             v.split,
-            [digest(s["file"]) for s in [*v.streams.values(), v.captions] if s],
+            [digest(s.file) for s in [*v.streams.values(), v.captions] if s],
         )
         for v in list_videos(workspace)
     }

@@ -3,12 +3,13 @@ import shutil
 import pytest
 
 from lap_core import LapError, Workspace, add, calibrate, doctor, evaluate, list_videos, train
-from lap_core.library.events import false_alarms_per_hour, score_library
-from lap_core.workspace.marks import change_marks, undo_changes, verdict
-from lap_core.workspace.tables import Model
-from lap_core.workspace.videos import edit_videos
+from lap_core.library.events import false_alarms_per_hour
+from lap_core.library.ranking import bring_up_to_date
+from lap_core.workspace.edits import edit_videos
+from lap_core.workspace.marks import Verdict, give_verdicts, undo_changes
+from lap_core.workspace.tables import ModelRow
 from tests.footage import clip
-from tests.generated import QUICK
+from tests.generated import QUICK, scored_library
 
 LABELS = """video,label,split,start_frame,end_frame
 calm,normal,train,,
@@ -29,12 +30,12 @@ def site(folder, others=100):
 @pytest.fixture
 def no_floor(monkeypatch):
     """Short footage cannot lower the threshold, which would hide what has gone into it."""
-    monkeypatch.setattr("lap_core.scoring.scorer.SHIPPED_THRESHOLD", 0)
+    monkeypatch.setattr("lap_core.scoring.factory.SHIPPED_THRESHOLD", 0)
 
 
 def confirm(workspace, name, label="Fire"):
     [video] = [each for each in list_videos(workspace) if each.name == name]
-    return change_marks(workspace, [verdict(video, 5, 20, label)])
+    return give_verdicts(workspace, [Verdict(video.id, 5, 20, label)])
 
 
 def test_only_normal_training_videos_decide_a_calibration(workspace, tmp_path, no_floor):
@@ -55,7 +56,7 @@ def test_a_confirmed_incident_takes_its_video_out_until_that_is_undone(
     workspace, tmp_path, no_floor
 ):
     def threshold():
-        return score_library(workspace, list_videos(workspace))[0].threshold
+        return scored_library(workspace)[0].threshold
 
     (site(tmp_path / "one") / "labels.csv").write_text(f"{LABELS}unlabelled,normal,train,,\n")
     add(workspace, tmp_path / "one", "site")
@@ -73,7 +74,8 @@ def test_a_confirmed_incident_takes_its_video_out_until_that_is_undone(
 
 def test_a_confirmed_incident_is_no_false_alarm_unless_it_is_overruled(workspace, tmp_path):
     def rate():
-        return false_alarms_per_hour(score_library(workspace, list_videos(workspace)), 0)
+        bring_up_to_date(workspace, threshold=0)
+        return false_alarms_per_hour(workspace, 0)
 
     add(workspace, site(tmp_path / "one"), "site")
     before = rate()
@@ -82,7 +84,7 @@ def test_a_confirmed_incident_is_no_false_alarm_unless_it_is_overruled(workspace
     assert (rate(), result.frames, result.videos_without_times) == (None, 40, 1)
 
     for video in list_videos(workspace):
-        change_marks(workspace, [verdict(video, 0, 30, "normal")])
+        give_verdicts(workspace, [Verdict(video.id, 0, 30, "normal")])
     assert (rate(), evaluate(workspace, "site").metrics.frames) == (before, 80)
 
 
@@ -96,7 +98,7 @@ def test_each_cameras_only_normal_video_calibrates(workspace, tmp_path):
 
 def test_a_camera_without_normal_footage_is_named_and_keeps_its_scores(workspace, tmp_path):
     def scored():
-        found = score_library(workspace, list_videos(workspace))
+        found = scored_library(workspace)
         return {s.video.name: (s.threshold, s.scores.timeline.values.tolist()) for s in found}
 
     add(workspace, site(tmp_path / "one"), "site", pattern="{camera}")
@@ -164,7 +166,7 @@ def test_a_video_moved_to_the_test_split_after_training_is_a_leak(
     if not lists_its_videos:
         with workspace.write() as session:
             card = {key: value for key, value in model.card.items() if key != "trained_on"}
-            session.get(Model, model.id).card = card
+            session.get(ModelRow, model.id).card = card
     edit_videos(workspace, {burning.id: {"split": "test"}})
 
     assert evaluate(workspace, "site", model="first").in_both_splits == ["burning"]

@@ -9,14 +9,14 @@ import lap_core
 from lap_core import LapError, Workspace, list_videos, load_dictionary
 from lap_core.learning.models import use_model
 from lap_core.learning.teaching import changes_since, material_of
-from lap_core.library.ranking import rank
 from lap_core.media.encode import write_video
 from lap_core.scoring.factory import open_scorer
+from lap_core.scoring.runs import timelines_of
 from lap_core.timeline import HORIZONS_S
+from lap_core.workspace.edits import edit_videos
 from lap_core.workspace.models import find_model
-from lap_core.workspace.videos import edit_videos
 from tests.footage import encode
-from tests.generated import QUICK, write_dataset
+from tests.generated import QUICK, ranked, write_dataset
 
 FPS = 10
 GROUND = np.random.default_rng(0).integers(120, 150, (80, 128, 1), np.uint8).repeat(3, axis=2)
@@ -209,7 +209,7 @@ def test_editing_a_scene_ranks_the_video_again(streets):
     use_model(streets, "streets", "m")
 
     def peak():
-        return rank(streets, [v for v in list_videos(streets) if v.name == "east-1"])[0]
+        return next(each for each in ranked(streets) if each.video.name == "east-1")
 
     at_home = peak()
     edit_videos(streets, {at_home.video.id: {"scene": "west"}})
@@ -229,7 +229,9 @@ def test_an_exported_model_scores_the_same_in_another_workspace(streets, folder,
 
     there, _ = score(other, folder / "west-test.mp4", scene="west")
 
-    np.testing.assert_allclose(there.scores.timeline.values, scorer.timeline(video).values)
+    np.testing.assert_allclose(
+        there.scores.timeline.values, timelines_of(scorer, [video])[0].values
+    )
 
 
 def test_the_commands_train_and_report_every_horizon_without_pytorch(streets):

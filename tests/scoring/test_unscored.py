@@ -5,15 +5,14 @@ import json
 import pytest
 
 import lap_core
-from lap_core import add, list_videos
+from lap_core import add
 from lap_core.learning.models import use_model
 from lap_core.learning.pseudo_labels import pseudo_labels
 from lap_core.library.curation import prompt_health
-from lap_core.library.events import score_library
-from lap_core.library.ranking import ranked_library
+from lap_core.library.ranking import unscored_videos
 from lap_core.workspace.dictionaries import current_dictionary
 from tests.footage import clip
-from tests.generated import QUICK, write_footage
+from tests.generated import QUICK, ranked, scored_library, write_footage
 
 
 @pytest.fixture
@@ -28,12 +27,11 @@ def test_a_new_video_without_the_captions_that_the_model_reads(
     lap_core.train(workspace, "site", "first", recipe="paper", settings=QUICK)
     use_model(workspace, "site", "first")
     added = cli("add", clip(tmp_path / "new.mp4", 700), "--dataset", "site")
-    unscored = []
 
-    assert len(score_library(workspace, list_videos(workspace), report=unscored.append)) == 4
-    assert [each.video.name for each in unscored] == ["new"]
+    assert len(scored_library(workspace)) == 4
+    assert [each.video.name for each in unscored_videos(workspace)[0]] == ["new"]
     assert ("0.00" in added.stdout, "lap caption" in added.stderr) == (False, True)
-    assert ranked_library(workspace)[-1].title.endswith("not scored")
+    assert ranked(workspace)[-1].title.endswith("not scored")
 
 
 @pytest.mark.parametrize("is_calibrated", [False, True])
@@ -42,14 +40,14 @@ def test_a_damaged_array_stops_nothing_else_and_is_scored_once_repaired(
 ):
     if is_calibrated:
         lap_core.calibrate(workspace, "site")
-    (workspace.root / videos[0].streams["visual"]["file"]).write_bytes(b"")
+    (workspace.root / videos[0].streams["visual"].file).write_bytes(b"")
     cli("prompts", "use", "traffic")
     exported = cli("export", "scores", tmp_path / "scores.json")
     dictionary = current_dictionary(workspace)
 
     assert (exported.returncode, "'clip0' could not be scored" in exported.stderr) == (1, True)
     assert len(json.loads((tmp_path / "scores.json").read_text())) == 3
-    assert [each.peak is None for each in ranked_library(workspace)] == [False] * 3 + [True]
+    assert [each.peak is None for each in ranked(workspace)] == [False] * 3 + [True]
     assert {hit.video.name for hit in lap_core.search(workspace, "a van")} == {
         "clip1",
         "clip2",
@@ -59,4 +57,4 @@ def test_a_damaged_array_stops_nothing_else_and_is_scored_once_repaired(
     assert pseudo_labels(workspace, videos, dictionary)
 
     lap_core.doctor(workspace, repair=True)
-    assert all(each.peak for each in ranked_library(workspace))
+    assert all(each.peak for each in ranked(workspace))

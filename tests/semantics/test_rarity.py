@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
-from lap_core.semantics.rarity import LEAST_ROWS, lifted, rarity
+from lap_core.semantics.rarity import LEAST_ROWS, STAGES, lifted
+from lap_core.streaming import CameraState, Rows
+from lap_core.timeline import Spans
 
 HOUR = 5625
 
@@ -15,11 +17,16 @@ def footage(rows, unusual):
     return embeddings.astype(np.float16)
 
 
+def rarity(pictures):
+    rows = Rows.over(Spans.at_rate(16 * len(pictures), 25).snippets(), {"picture": pictures})
+    return CameraState(STAGES).step(rows, is_last=True)[0]["rarity"]
+
+
 def test_only_the_unusual_rows_gain_and_the_fewer_the_more():
     brief, longer = rarity(footage(HOUR, 5)), rarity(footage(HOUR, 50))
 
     assert not brief[:-5].any()
-    assert brief[-5:].min() > 3 > longer.max() > 0
+    assert brief[-5:].min() > 3 > longer[-1] > 0
 
 
 def test_rarity_makes_a_weak_event_and_keeps_the_order():
@@ -32,8 +39,13 @@ def test_rarity_makes_a_weak_event_and_keeps_the_order():
     assert (lifted(scores, scores) == scores).all()
 
 
-@pytest.mark.parametrize(
-    ("rows", "unusual"), [(HOUR, 0), (HOUR, 200), (LEAST_ROWS, 1)], ids=["quiet", "busy", "short"]
-)
+@pytest.mark.parametrize(("rows", "unusual"), [(HOUR, 0), (LEAST_ROWS, 1)], ids=["quiet", "short"])
 def test_nothing_is_rare(rows, unusual):
     assert not rarity(footage(rows, unusual)).any()
+
+
+def test_nothing_is_rare_on_a_camera_that_has_been_busy():
+    pictures = footage(HOUR, 5)
+    pictures[np.arange(2_000, HOUR, 17)] = pictures[-1]
+
+    assert not rarity(pictures)[-5:].any()

@@ -2,10 +2,20 @@ import numpy as np
 import pytest
 
 from lap_core.semantics.dictionary import Dictionary, Prompt
-from lap_core.semantics.scoring import CaptionScorer, PictureScorer
+from lap_core.semantics.events import Scores
+from lap_core.semantics.matchers import CaptionMatcher, PictureMatcher
+from lap_core.semantics.prompt_score import prompt_rows, prompt_stages
+from lap_core.streaming import CameraState, Rows
 from lap_core.timeline import Spans, Timeline
 
 SPANS = Spans.at_rate(16 * 40, 25).snippets()
+
+
+def scored_by(matcher, embeddings, motion=None):
+    spans, columns = prompt_rows(matcher, embeddings, motion)
+    start = CameraState(prompt_stages(type(matcher)))
+    rows, _ = start.step(Rows.over(spans, columns), is_last=True)
+    return Scores(Timeline(spans, rows["score"]), rows["reason"], matcher.dictionary.prompts)
 
 
 def scores(prompts, agitation=0.0):
@@ -19,7 +29,7 @@ def scores(prompts, agitation=0.0):
 
     visual = Timeline(SPANS, unrelated + 0.2 * np.array([normal] * 20 + [vectors[0]] * 20))
     motion = Timeline(SPANS, np.full((40, 1), agitation))
-    return PictureScorer(dictionary, embed).score(visual, motion)
+    return scored_by(PictureMatcher(dictionary, embed), visual, motion)
 
 
 @pytest.mark.parametrize("prompts", [1, 101])
@@ -40,12 +50,12 @@ def test_motion_raises_scores_but_outweighs_no_clear_match():
 def test_a_caption_scores_the_same_whether_it_holds_or_is_repeated():
     rng = np.random.default_rng(0)
     dictionary = Dictionary("one", (Prompt("Something is on fire"),))
-    scorer = CaptionScorer(dictionary, lambda texts: rng.normal(size=(len(texts), 8)))
+    scorer = CaptionMatcher(dictionary, lambda texts: rng.normal(size=(len(texts), 8)))
     clock = Spans.at_rate(1600, 30)
     held = Timeline(clock.cut_at([16, 800, 832]), rng.normal(size=(4, 8)))
 
     scores, repeated = (
-        scorer.score(each).timeline for each in (held, held.align(clock.snippets()))
+        scored_by(scorer, each).timeline for each in (held, held.align(clock.snippets()))
     )
 
     assert scores.values == pytest.approx(repeated.values)

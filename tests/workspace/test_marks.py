@@ -7,9 +7,10 @@ from lap_core.learning.pseudo_labelled_frames import pseudo_labelled_frames
 from lap_core.learning.pseudo_labels import pseudo_labels
 from lap_core.library import marking
 from lap_core.workspace.dictionaries import current_dictionary
-from lap_core.workspace.marks import MarkChange, change_marks, verdict
+from lap_core.workspace.edits import edit_videos
+from lap_core.workspace.marks import MarkChange, Verdict, change_marks, give_verdicts
 from lap_core.workspace.timelines import Timelines
-from lap_core.workspace.videos import edit_videos, get_video, history
+from lap_core.workspace.videos import get_video, history
 from tests.generated import QUICK, write_dataset
 
 
@@ -90,7 +91,7 @@ def test_only_changes_to_the_same_mark_conflict(workspace, video):
 
 def test_a_change_of_mind_keeps_the_note(workspace, video):
     put(workspace, video, mark(0, 9, note="steam?"))
-    change_marks(workspace, [verdict(get_video(workspace, video.id), 0, 9, "normal")])
+    give_verdicts(workspace, [Verdict(get_video(workspace, video.id).id, 0, 9, "normal")])
 
     assert marks_of(workspace, video) == [mark(0, 9, "normal", "steam?")]
 

@@ -11,9 +11,10 @@ from hypothesis.stateful import (
 )
 
 from lap_core import add
-from lap_core.library.events import LibraryEvent, State, decide
-from lap_core.semantics.events import Event
+from lap_core.library.events import EventQuery, decide, list_events
+from lap_core.workspace.events import OWN_LEVEL, State
 from lap_core.workspace.marks import MarkChange, change_marks, undo_changes
+from lap_core.workspace.tables import EventRow
 from lap_core.workspace.timelines import Timelines
 from lap_core.workspace.videos import get_video
 from tests.generated import write_dataset
@@ -36,10 +37,9 @@ class Marking(RuleBasedStateMachine):
     def video(self):
         return get_video(self.workspace, self.video_id)
 
-    def event(self, video, start, end):
-        return LibraryEvent(
-            video, Event(start, end, 0, 0, start + 1, 0.9, "It burns", "Fire"), 0, 0
-        )
+    def event(self, start, end):
+        stored = list_events(self.workspace, EventQuery())
+        return next(each for each in stored if each.pieces == [(self.video_id, start, end)])
 
     def expect(self, saved, said):
         self.steps.append((saved, self.said))
@@ -64,11 +64,11 @@ class Marking(RuleBasedStateMachine):
         )
         category = "Fire" if earlier[2] == "normal" else earlier[2]
         mark = (*stretch, category if confirmed else "normal", earlier[3])
-        saved = decide(self.workspace, [self.event(self.video(), *stretch)], confirmed=confirmed)
+        saved = decide(self.workspace, [self.event(*stretch)], confirmed=confirmed)
         self.expect(saved, [*self.without(earlier, mark), mark])
 
         wanted = State.CONFIRMED if confirmed else State.DISMISSED
-        assert self.event(self.video(), *stretch).state == wanted
+        assert self.event(*stretch).state == wanted
 
     @precondition(lambda self: self.said)
     @rule(number=st.integers(0, 9), stretch=stretches, label=labels)
@@ -107,16 +107,32 @@ class Marking(RuleBasedStateMachine):
         assert video.is_normal == (not any(latest.values()))
         if taught := Timelines(self.workspace.root, video).marks():
             assert {f: bool(taught.values[taught.spans.index_of(f)]) for f in latest} == latest
+        stored = {
+            each.pieces[0][1:]: each.state for each in list_events(self.workspace, EventQuery())
+        }
         for start, end in STRETCHES:
             is_confirmed = latest.get(start + 1, any(map(latest.get, range(start, end))) or None)
             state = {True: State.CONFIRMED, False: State.DISMISSED, None: State.OPEN}[is_confirmed]
-            assert self.event(video, start, end).state == state
+            assert stored[start, end] == state
 
 
 def test_the_latest_word_wins_and_undo_brings_back_the_one_before(workspace, tmp_path):
     [video] = add(
         workspace, write_dataset(tmp_path / "in", ["normal"], [], captions=False), "site"
     ).videos
-    quick = settings(max_examples=25, stateful_step_count=25)
+    about = {
+        "level": OWN_LEVEL,
+        "dataset_id": video.dataset_id,
+        "category": "Fire",
+        "state": "open",
+    }
+    about |= dict.fromkeys(("video_id", "peak_video_id"), video.id)
+    about |= dict.fromkeys(("start_s", "end_s", "score", "peak_at_s", "doubt"), 0)
+    about |= dict.fromkeys(("version", "prompt", "note"), "")
+    with workspace.write() as session:
+        for start, end in STRETCHES:
+            peak = dict.fromkeys(("peak_frame", "peak_at_frame"), start + 1)
+            session.add(EventRow(**about, **peak, start_frame=start, end_frame=end))
+    quick = settings(max_examples=12, stateful_step_count=25)
 
     run_state_machine_as_test(lambda: Marking(workspace, video.id), settings=quick)

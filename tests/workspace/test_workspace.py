@@ -10,7 +10,7 @@ from alembic.migration import MigrationContext
 from lap_core import LapError, Workspace, add, list_videos
 from lap_core.library import playback
 from lap_core.workspace.folder import CATALOGUE
-from lap_core.workspace.tables import Video
+from lap_core.workspace.tables import Table
 from lap_core.workspace.workspace import FORMAT_VERSION
 from tests.footage import clip
 
@@ -19,7 +19,7 @@ def test_the_migrations_lead_to_the_tables(tmp_path):
     with Workspace(tmp_path).read() as session:
         context = MigrationContext.configure(session.connection())
 
-        assert compare_metadata(context, Video.metadata) == []
+        assert compare_metadata(context, Table.metadata) == []
         assert int(context.get_current_revision()) == FORMAT_VERSION
 
 

@@ -5,20 +5,20 @@ from collections.abc import Sequence
 import streamlit as st
 
 from lap_core.jobs.kinds import Kind, evaluation_order
-from lap_core.jobs.results import latest_evaluations, outdated_by, result_of
+from lap_core.learning.kept import latest_evaluations, outdated_by
 from lap_core.learning.teaching import material_of
 from lap_core.wording import counted
+from lap_core.workspace.evaluations import KeptResult, figures_of
 from lap_core.workspace.models import list_models
-from lap_core.workspace.tables import Dataset, Job, Json, Model
+from lap_core.workspace.records import Dataset, Json, Model
+from lap_core.workspace.videos import get_videos
 
 from ...common import changed_notice, choose_by_id, library_button, local_time, plain, workspace
 from ...viewer.moments import Moment, show_moments
 from ...widgets import export_menu
 from ...widgets.dataset_choice import header_with_dataset
 from ...widgets.jobs_panel import show_jobs
-from ...widgets.live_library import library, videos_by_id
 from ...widgets.metric_names import METRICS
-from ...widgets.normal_only import is_one_class
 from ...widgets.result_charts import show_classes, show_horizons, show_precision_recall, show_roc
 from .experiments import DESIGNS, show_experiment
 
@@ -48,22 +48,22 @@ def _evaluation(dataset: Dataset) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         model = _choose_model(dataset)
-        job = latest_evaluations(workspace(), dataset.id).get(model.id if model else None)
-        title = "Evaluate again" if job else f"Evaluate on {counted(test_videos, 'test video')}"
-        if st.button(title, type="secondary" if job else "primary", key="evaluate"):
+        kept = latest_evaluations(workspace(), dataset.id).get(model.id if model else None)
+        title = "Evaluate again" if kept else f"Evaluate on {counted(test_videos, 'test video')}"
+        if st.button(title, type="secondary" if kept else "primary", key="evaluate"):
             evaluation_order(dataset, model).place(workspace())
             st.rerun()
-        if not job:
+        if not kept:
             return
-        result = result_of(workspace(), job)
+        result = figures_of(workspace(), kept)
         st.space("stretch")
         export_menu.for_evaluation(result)
-    reads_prompts = not is_one_class(model)
-    changed_notice(outdated_by(workspace(), job), "this evaluation")
+    reads_prompts = not (model and model.is_one_class)
+    changed_notice(outdated_by(workspace(), kept), "this evaluation")
     _figures(result)
-    _circumstances(job, result, reads_prompts)
+    _circumstances(kept, result, reads_prompts)
     # Streamlit replays what it drew. As a decorator, this would warn that no server runs yet.
-    st.cache_data(max_entries=8, show_spinner=False)(_kept_charts)(job.id, result)
+    st.cache_data(max_entries=8, show_spinner=False)(_kept_charts)(kept.id, result)
     _mistakes(result["diagnosis"])
 
 
@@ -95,10 +95,10 @@ def _figures(result: Json) -> None:
         st.info(f"Undefined, because {reason}: {', '.join(titles)}.")
 
 
-def _circumstances(job: Job, result: Json, reads_prompts: bool) -> None:
+def _circumstances(kept: KeptResult, result: Json, reads_prompts: bool) -> None:
     prompts = f" with the prompts '{result['dictionary']}' (version {result['dictionary_version']})"
     facts = [
-        f"{counted(result['videos'], 'test video')}, evaluated {local_time(job.created_at)}"
+        f"{counted(result['videos'], 'test video')}, evaluated {local_time(kept.made_at)}"
         f"{prompts if reads_prompts else ''}.",
         "Ranges are 95% intervals, from resampling the videos." if result["intervals"] else "",
         *result["notes"],
@@ -106,8 +106,8 @@ def _circumstances(job: Job, result: Json, reads_prompts: bool) -> None:
     st.caption(plain(" ".join(facts)))
 
 
-def _kept_charts(job_id: int, _result: Json) -> None:
-    """`job_id` is the cache's key."""
+def _kept_charts(kept_id: int, _result: Json) -> None:
+    """`kept_id` is the cache's key."""
     _charts(_result)
     _anticipation(_result["anticipation"])
 
@@ -159,7 +159,7 @@ def _mistakes(diagnosis: Json) -> None:
 
 
 def _links(key: str, mistakes: Sequence[Json]) -> None:
-    videos = videos_by_id(library())
+    videos = get_videos(workspace(), {each["video_id"] for each in mistakes})
     moments = [
         Moment(video, each["frame"], each["time_s"], f"{each['score']:.2f} · {video.label}")
         for each in mistakes

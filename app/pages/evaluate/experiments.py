@@ -6,10 +6,11 @@ import streamlit as st
 
 from lap_core.evaluation.tables import Table
 from lap_core.jobs.kinds import experiment_order
-from lap_core.jobs.results import kept_experiments, outdated_by, tables_of
+from lap_core.learning.kept import kept_experiments, outdated_by, tables_of
 from lap_core.learning.teaching import material_of
 from lap_core.wording import counted
-from lap_core.workspace.tables import Dataset, Job
+from lap_core.workspace.evaluations import KeptResult
+from lap_core.workspace.records import Dataset
 from lap_core.workspace.videos import list_datasets
 
 from ...common import changed_notice, local_time, plain, workspace
@@ -38,9 +39,9 @@ def show_experiment(design: str, dataset: Dataset) -> None:
     _start(design, dataset)
     dataset_id = None if design == "cross-dataset" else dataset.id  # that one chooses its own
     if kept := kept_experiments(workspace(), design, dataset_id):
-        job = _choose_run(kept)
-        changed_notice(outdated_by(workspace(), job), "this run")
-        for stem, table in tables_of(workspace(), job).items():
+        run = _choose_run(kept)
+        changed_notice(outdated_by(workspace(), run), "this run")
+        for stem, table in tables_of(workspace(), run).items():
             _show_table(stem, table)
 
 
@@ -95,11 +96,11 @@ def _obstacle(
     return None
 
 
-def _choose_run(kept: Sequence[Job]) -> Job:
+def _choose_run(kept: Sequence[KeptResult]) -> KeptResult:
     def title(number: int) -> str:
-        job = kept[number]
-        set_up = [counted(job.arguments["seeds"], "seed"), *job.arguments["categories"]]
-        return f"{local_time(job.created_at)} · {job.title} · {', '.join(set_up)}"
+        run = kept[number]
+        set_up = [counted(run.arguments["seeds"], "seed"), *run.arguments["categories"]]
+        return f"{local_time(run.made_at)} · {run.title} · {', '.join(set_up)}"
 
     key = f"kept-{kept[0].id}"  # a new result comes to the front
     return kept[st.selectbox("Kept results", range(len(kept)), format_func=title, key=key)]

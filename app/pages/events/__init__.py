@@ -1,73 +1,64 @@
 """Events: what should I watch next?"""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from dataclasses import replace
 
 import streamlit as st
 
-from lap_core.library.events import (
-    LibraryEvent,
-    State,
-    false_alarms_per_hour,
-    library_events,
-    most_instructive_first,
-)
-from lap_core.scoring.many import ScoredVideo
+from lap_core.library.events import EventQuery, count_events, facets, false_alarms_per_hour
+from lap_core.library.ranking import unscored_videos
+from lap_core.scoring.saving import write_events_at
 from lap_core.wording import counted
 from lap_core.workspace.dictionaries import current_dictionary
+from lap_core.workspace.events import State
 
 from ...common import workspace
 from ...widgets import export_menu
-from ...widgets.live_library import (
-    LibraryScores,
-    ask_for_footage,
-    library,
-    say_what_is_unscored,
-    scores,
-)
+from ...widgets.live_library import ask_for_footage, library, say_what_is_unscored, wait_for_scores
 from .filters import choose_filter
 from .queue import VERDICTS, Queue, move_to, show_queue
 from .search import search_box, show_results
 
-_HIGHEST, _INSTRUCTIVE = "Highest score", "Most to learn from"
+_ORDERS = {"score": "Highest score", "learning": "Most to learn from"}
 
 
 def show() -> None:
-    snapshot, dictionary = library(), current_dictionary(workspace())
     toolbar = st.container(horizontal=True, vertical_alignment="center", gap="medium")
     toolbar.header("Events", width="content")
-    if not snapshot.videos:
+    is_scored, found = wait_for_scores(), facets(workspace())
+    if not found.datasets:
         ask_for_footage("its events queue up here for you to confirm or dismiss")
         return
     with toolbar:
-        query = search_box()
-    if query:
-        show_results(snapshot, dictionary, query, choose_filter(snapshot, None, move_to))
+        searched = search_box()
+    if searched:
+        chosen = choose_filter(found, move_to, is_search=True)
+        show_results(library(), current_dictionary(workspace()), searched, chosen)
         return
-    with st.spinner("Scoring…"):
-        found = scores(snapshot, dictionary)
-    say_what_is_unscored(found.unscored)
-    chosen = choose_filter(snapshot, _categories(found), move_to)
+    unscored, count = unscored_videos(workspace(), limit=1)
+    say_what_is_unscored(next(iter(unscored), None), count)
+    query = choose_filter(found, move_to, is_search=False)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
-        order = _choose_order()
-        threshold = _choose_threshold(found.scored)
-        st.caption(_false_alarms(found, threshold), width="stretch")
-    events = _events(found, threshold, order)
-    shown = list(filter(chosen.admits, events))
+        query = replace(
+            query, order=_choose_order(), threshold=_choose_threshold(found.lowest_threshold)
+        )
+        if query.threshold is not None:
+            write_events_at(workspace(), query.threshold)
+        st.caption(_false_alarms(query.threshold), width="stretch")
     with toolbar:
-        export_menu.for_events(shown)
-    if shown:
-        show_queue(Queue(shown))
-    else:
-        _nothing_to_show(events)
+        export_menu.for_events(query)
+    if queue := Queue.of(query):
+        show_queue(queue)
+    elif is_scored:
+        _nothing_to_show(EventQuery(threshold=query.threshold))
     VERDICTS.show_problem()
 
 
 def _choose_order() -> str:
     return st.segmented_control(
         "Order",
-        [_HIGHEST, _INSTRUCTIVE],
-        default=_HIGHEST,
+        _ORDERS,
+        default="score",
+        format_func=_ORDERS.__getitem__,
         required=True,
         label_visibility="collapsed",
         key="events-order",
@@ -76,9 +67,9 @@ def _choose_order() -> str:
     )
 
 
-def _choose_threshold(scored: Sequence[ScoredVideo]) -> float | None:
+def _choose_threshold(lowest: float | None) -> float | None:
     """None while the slider is at its start: each dataset's own threshold then applies."""
-    start = min(round(min((each.threshold for each in scored), default=0.5), 2), 0.99)
+    start = min(round(0.5 if lowest is None else lowest, 2), 0.99)
     st.markdown("Threshold", width="content")
     chosen = st.slider(
         "Threshold",
@@ -93,34 +84,19 @@ def _choose_threshold(scored: Sequence[ScoredVideo]) -> float | None:
     return None if chosen == start else chosen
 
 
-@lru_cache(maxsize=4)
-def _categories(found: LibraryScores) -> set[str]:
-    """A model may name events by reasons of its own."""
-    by_dataset = {each.video.dataset_id: each.scores for each in found.scored}
-    return {prompt.category for each in by_dataset.values() for prompt in each.prompts}
-
-
-@lru_cache(maxsize=8)
-def _false_alarms(found: LibraryScores, threshold: float | None) -> str:
-    rate = false_alarms_per_hour(found.scored, threshold)
+def _false_alarms(threshold: float | None) -> str:
+    rate = false_alarms_per_hour(workspace(), threshold)
     if rate is None:
         return "Label some training videos as normal to see false alarms per hour."
     return f"**{rate:,.1f} false alarms per hour** on normal training footage"
 
 
-@lru_cache(maxsize=8)
-def _events(found: LibraryScores, threshold: float | None, order: str) -> list[LibraryEvent]:
-    if order == _INSTRUCTIVE:
-        return most_instructive_first(_events(found, threshold, _HIGHEST))
-    return library_events(found.scored, threshold)
-
-
-def _nothing_to_show(events: Sequence[LibraryEvent]) -> None:
-    if not events:
+def _nothing_to_show(unfiltered: EventQuery) -> None:
+    if not (count := count_events(workspace(), unfiltered)):
         st.info("Nothing reaches the threshold. Lower it, search above, or add a prompt.")
-    elif any(each.state == State.OPEN for each in events):
+    elif count_events(workspace(), replace(unfiltered, state=State.OPEN)):
         st.info("No event fits these filters.", icon=":material/filter_alt_off:")
     else:
-        st.success(f"Nothing is left to review of {counted(len(events), 'event')}.")
+        st.success(f"Nothing is left to review of {counted(count, 'event')}.")
         st.page_link(st.session_state["pages"]["train"], label="Train a model on your verdicts")
     VERDICTS.undo_button()

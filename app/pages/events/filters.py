@@ -1,16 +1,15 @@
 """The controls that narrow the library's events."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from datetime import date
 from functools import partial
 
 import streamlit as st
 
-from lap_core.library.events import EventFilter, State
-from lap_core.workspace.snapshot import Snapshot
+from lap_core.library.events import EventQuery, Facets
+from lap_core.workspace.events import State
 
 from ...common import filter_choice
-from ...widgets.live_library import facets
 
 _WHOLE_DAY = (0, 24)
 _STATES = {
@@ -21,18 +20,16 @@ _STATES = {
 }
 
 
-def choose_filter(
-    snapshot: Snapshot, known_categories: Iterable[str] | None, on_change: Callable[[], None]
-) -> EventFilter:
+def choose_filter(found: Facets, on_change: Callable[[], None], *, is_search: bool) -> EventQuery:
     """A control appears only if the library gives it something to choose between."""
-    choose, found = partial(filter_choice, "events", on_change=on_change), facets(snapshot)
+    choose = partial(filter_choice, "events", on_change=on_change)
     with st.container(horizontal=True, vertical_alignment="center"):
-        datasets = choose("Dataset", found.dataset_names)
+        datasets = choose("Dataset", found.datasets)
         cameras = choose("Camera", found.cameras)
-        if known_categories is None:  # a search finds no events, so no category or state
-            return EventFilter(datasets, cameras)
-        categories = choose("Category", known_categories)
-        days, hours = _choose_time(min(found.days), on_change) if found.days else ((), set())
+        if is_search:  # it finds no events, so no category or state
+            return EventQuery(datasets, cameras)
+        categories = choose("Category", found.categories)
+        days, hours = _choose_time(found.first_day, on_change) if found.first_day else ((), set())
         state = st.segmented_control(
             "State",
             _STATES,
@@ -43,11 +40,11 @@ def choose_filter(
             on_change=on_change,
             persist_state="session",
         )
-    return EventFilter(datasets, cameras, categories, days, hours, _STATES[state])
+    return EventQuery(datasets, cameras, categories, days, hours, _STATES[state])
 
 
 def _choose_time(
-    first_day: str, on_change: Callable[[], None]
+    first_day: date, on_change: Callable[[], None]
 ) -> tuple[tuple[date, ...], set[int]]:
     state = st.session_state
     is_narrowed = state.get("events-days") or state.get("events-hours", _WHOLE_DAY) != _WHOLE_DAY

@@ -2,13 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import streamlit as st
 
 from lap_core.datasets.annotation import TEST
-from lap_core.library.events import LibraryEvent, State, decide, look_alikes
+from lap_core.library.events import (
+    EventQuery,
+    LibraryEvent,
+    count_events,
+    decide,
+    list_events,
+    place_of,
+)
+from lap_core.library.look_alikes import look_alikes
 from lap_core.wording import clock_time, counted
+from lap_core.workspace.events import State
 
 from ...common import plain, workspace
 from ...viewer.moments import Action, Moment, open_review, show_moments
@@ -27,30 +36,34 @@ _BADGES = {
 
 @dataclass(frozen=True)
 class Queue:
-    events: Sequence[LibraryEvent]
+    """The part of the queue that is on screen."""
 
-    @cached_property
-    def place(self) -> int:
-        """An event is known by its peak, which a change of threshold leaves where it is."""
+    query: EventQuery
+    count: int
+    place: int
+    current: LibraryEvent
+    upcoming: Sequence[LibraryEvent]  # after the last event come those that were skipped
+    previous: LibraryEvent
+
+    @classmethod
+    def of(cls, query: EventQuery) -> Queue | None:
+        events, count = partial(list_events, workspace(), query), count_events(workspace(), query)
         wanted = st.session_state.get("events-current")
-        return next((n for n, each in enumerate(self.events) if _peak(each) == wanted), 0)
-
-    @property
-    def current(self) -> LibraryEvent:
-        return self.events[self.place]
-
-    def upcoming(self) -> list[LibraryEvent]:
-        """After the last event come those that were skipped."""
-        return [*self.events[self.place + 1 :], *self.events[: self.place]]
+        place = (wanted and place_of(workspace(), query, wanted)) or 0
+        if not (listed := events(place, 1 + _LISTED)):
+            return None
+        listed += events(0, min(place, 1 + _LISTED - len(listed))) if place else []
+        previous = events(place - 1, 1) if place else listed[-1:] if count == len(listed) else []
+        return cls(query, count, place, listed[0], listed[1:], (previous or listed)[0])
 
 
 def move_to(event: LibraryEvent | None = None) -> None:
     """Without an event, to the start."""
-    st.session_state["events-current"] = event and _peak(event)
+    st.session_state["events-current"] = event and event.peak.place
 
 
 def show_queue(queue: Queue) -> None:
-    alike = look_alikes(workspace(), queue.current, queue.events)
+    alike = look_alikes(workspace(), queue.current, queue.query)
     left, right = st.columns(2, gap="medium")
     with left:
         _current_event(queue, alike)
@@ -94,9 +107,9 @@ def _verdicts(queue: Queue, alike: Sequence[LibraryEvent]) -> list[Action]:
 
 def _other_buttons(queue: Queue) -> None:
     current = queue.current
-    upcoming = queue.upcoming() or [current]
+    following = next(iter(queue.upcoming), current)
     with st.container(horizontal=True, gap="medium"):
-        for label, key, event in (("Back", "B", upcoming[-1]), ("Skip", "S", upcoming[0])):
+        for label, key, event in (("Back", "B", queue.previous), ("Skip", "S", following)):
             st.button(
                 label,
                 f"browse-{label}",
@@ -105,13 +118,11 @@ def _other_buttons(queue: Queue) -> None:
                 on_click=move_to,
                 args=(event,),
             )
-        for label, key, do, time_s in (
-            ("Watch", "O", open_review, current.event.start_s),
-            ("More like this", "M", find_more_like, current.peak_s),
+        for label, key, do, moment in (
+            ("Watch", "O", open_review, (current.video, current.event.start_s)),
+            ("More like this", "M", find_more_like, (current.peak.video, current.peak.time_s)),
         ):
-            st.button(
-                label, type="tertiary", shortcut=key, on_click=do, args=(current.video, time_s)
-            )
+            st.button(label, type="tertiary", shortcut=key, on_click=do, args=moment)
         VERDICTS.undo_button("tertiary")
 
 
@@ -122,14 +133,16 @@ def _look_alikes(current: LibraryEvent, alike: Sequence[LibraryEvent]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("**Look-alikes:** the same view and reason", width="stretch")
         if pages > 1:
-            page = st.pagination(pages, max_visible_pages=3, key=f"alike-{_peak(current)}-{pages}")
+            page = st.pagination(
+                pages, max_visible_pages=3, key=f"alike-{current.peak.place}-{pages}"
+            )
     shown = alike[(page - 1) * _ALIKE_PER_PAGE : page * _ALIKE_PER_PAGE]
     show_moments("look-alikes", [_moment(each) for each in shown], columns=_ALIKE_PER_PAGE)
 
 
 def _upcoming(queue: Queue) -> None:
-    listed = queue.upcoming()[:_LISTED]
-    st.caption(f"Event {queue.place + 1:,} of {len(queue.events):,}." + " Up next:" * bool(listed))
+    listed = queue.upcoming
+    st.caption(f"Event {queue.place + 1:,} of {queue.count:,}." + " Up next:" * bool(listed))
     show_moments("upcoming-events", [_row(each) for each in listed], "list")
 
 
@@ -141,16 +154,14 @@ def _row(each: LibraryEvent) -> Moment:
 
 
 def _moment(each: LibraryEvent, note: str = "", *actions: Action) -> Moment:
-    return Moment(each.video, each.event.peak_frame, each.event.start_s, note, actions)
+    """The picture is the peak's. If that lies in a later file, Review opens on that one."""
+    video, frame, _ = each.peak
+    return Moment(video, frame, each.event.start_s if video is each.video else 0, note, actions)
 
 
 def _decide(queue: Queue, events: Sequence[LibraryEvent], confirmed: bool) -> None:
     if VERDICTS.give(
         lambda: decide(workspace(), events, confirmed=confirmed), lambda: move_to(events[0])
     ):
-        decided = set(map(_peak, events))
-        move_to(next((each for each in queue.upcoming() if _peak(each) not in decided), None))
-
-
-def _peak(each: LibraryEvent) -> tuple[int, int]:
-    return each.video.id, each.event.peak_frame
+        decided = {each.peak.place for each in events}
+        move_to(next((each for each in queue.upcoming if each.peak.place not in decided), None))

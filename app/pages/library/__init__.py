@@ -9,23 +9,23 @@ import streamlit as st
 from lap_core.datasets.annotation import ABNORMAL, NORMAL, TEST, TRAIN, categories
 from lap_core.datasets.samples import CREDITS, download_megabytes
 from lap_core.ingest.captions import DEFAULT_PER_MINUTE
-from lap_core.jobs.kinds import ADDING, Kind, caption_order, demo_order
+from lap_core.jobs.kinds import ADDING, Kind, calibration_order, caption_order, demo_order
 from lap_core.library.demo import REAL_DATASET, SYNTHETIC_DATASETS
 from lap_core.library.manage import remove_dataset, rename_dataset
 from lap_core.library.ranking import Summary, ranked_library
-from lap_core.scoring.calibration import calibrate, reset_calibration
+from lap_core.scoring.calibration import reset_calibration
 from lap_core.wording import clock_time, counted
 from lap_core.workspace.calibrations import calibration_of
-from lap_core.workspace.tables import Dataset, Video
+from lap_core.workspace.records import Dataset, Video
 from lap_core.workspace.videos import count_videos, list_datasets
 
 from ...common import choose_by_id, errors_shown, filter_choice, workspace
 from ...widgets import export_menu
 from ...widgets.jobs_panel import is_busy, show_jobs
-from ...widgets.live_library import facets, library, say_what_is_unscored
+from ...widgets.live_library import facets, library, say_what_is_unscored, wait_for_scores
 from ...widgets.manage_menus import remove_menu, rename_menu
 from .add_dialog import add_button, show_dialog
-from .edits import REMOVAL_EFFECTS, say, show_messages, untick_if_changed
+from .edits import REMOVAL_EFFECTS, show_messages, untick_if_changed
 from .order import in_chosen_order
 from .table import show_table
 
@@ -37,7 +37,7 @@ def show() -> None:
     toolbar = st.container(horizontal=True, vertical_alignment="center")
     if not (datasets or is_adding):
         _welcome()
-    show_jobs([*ADDING, Kind.CAPTION], watch=lambda: count_videos(workspace()))
+    show_jobs([*ADDING, Kind.CAPTION, Kind.CALIBRATE], watch=lambda: count_videos(workspace()))
     listed: Sequence[Video] = []
     with errors_shown():
         listed = _videos(is_adding)
@@ -131,9 +131,7 @@ def _calibration_menu(datasets: Sequence[Dataset]) -> None:
         )
         with st.container(horizontal=True):
             if st.button("Calibrate", type="primary"):
-                report = calibrate(workspace(), dataset.name, rate)
-                for message in (f"Events now start above {report.threshold:.2f}.", *report.notes):
-                    say(message)
+                calibration_order(dataset, rate).place(workspace())
                 st.rerun()
             reset = partial(reset_calibration, workspace(), dataset.name)
             st.button("Reset", disabled=not dataset.calibration, on_click=reset)
@@ -152,15 +150,16 @@ def _datasets_menu(datasets: Sequence[Dataset]) -> None:
 
 def _videos(is_adding: bool) -> list[Video]:
     """Returns those that fit the filters."""
-    with st.spinner("Scoring…"):
-        ranked = ranked_library(workspace())
+    wait_for_scores()
+    ranked = ranked_library(workspace())
     if not ranked:
         if is_adding:
             st.caption("Each video appears here as soon as it has been analysed.")
         return []
     summaries = _filter(ranked)
     with st.container():  # so that the table keeps its place, and with it an open menu
-        say_what_is_unscored([s.unscored for s in summaries if s.unscored and s.unscored.is_fault])
+        faulty = [s.unscored for s in summaries if s.unscored and s.unscored.is_fault]
+        say_what_is_unscored(next(iter(faulty), None), len(faulty))
     videos = [summary.video for summary in summaries]
     events = counted(sum(summary.event_count or 0 for summary in summaries), "event")
     length = clock_time(sum(video.duration_s for video in videos))
@@ -201,11 +200,11 @@ def _filter(summaries: Sequence[Summary]) -> Sequence[Summary]:
         and (not labels or labels & _terms(video.label))
         and (not splits or video.split in splits)
         and (not cameras or video.scene in cameras)
-        and (not days or str(days[0]) <= (video.start_time or "")[:10] <= str(days[-1]))
+        and (not days or ((start := video.clock_time(0)) and days[0] <= start.date() <= days[-1]))
     ]
 
 
-def _choose_days(recorded: set[str]) -> Sequence[date]:
+def _choose_days(recorded: set[date]) -> Sequence[date]:
     if not recorded:
         return ()
     days = st.date_input(

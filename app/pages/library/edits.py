@@ -9,11 +9,11 @@ from lap_core.datasets.annotation import TEST, TRAIN, parse_label
 from lap_core.errors import LapError
 from lap_core.library.manage import remove_videos, rename_video
 from lap_core.wording import counted
-from lap_core.workspace.tables import Video
-from lap_core.workspace.videos import Edited, edit_videos, undo_edit
+from lap_core.workspace.edits import Edited, edit_videos, undo_edit
+from lap_core.workspace.records import Video
+from lap_core.workspace.videos import get_videos
 
 from ...common import plain, workspace
-from ...widgets.live_library import library, videos_by_id
 from ...widgets.manage_menus import remove_menu, rename_menu
 from ...widgets.skimmed import full_analysis_button
 
@@ -42,8 +42,7 @@ def table_edition() -> int:
 
 
 def show_actions(listed: Sequence[Video]) -> None:
-    videos = videos_by_id(library())
-    chosen = sorted((videos[n] for n in ticked_ids() if n in videos), key=lambda video: video.name)
+    chosen = sorted(get_videos(workspace(), ticked_ids()).values(), key=lambda video: video.name)
     if chosen:
         _bulk_editor(chosen)
         full_analysis_button(chosen)

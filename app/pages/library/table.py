@@ -10,7 +10,7 @@ import streamlit as st
 from lap_core.datasets.annotation import TEST, TRAIN
 from lap_core.library.ranking import Summary
 from lap_core.wording import clock_time
-from lap_core.workspace.tables import Video
+from lap_core.workspace.records import Video
 
 from ...common import go_to
 from ...server.routes import thumbnail_url

@@ -6,13 +6,15 @@ import pandas as pd
 import streamlit as st
 
 from lap_core.library.curation import Move, ranking_moves
+from lap_core.library.ranking import ranked_library
 from lap_core.semantics.dictionary import MAX_SENTENCE_CHARACTERS, Dictionary
 from lap_core.semantics.revisions import Sentence
+from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.snapshot import Snapshot
 
-from ...common import errors_shown
+from ...common import errors_shown, workspace
 from ...viewer.moments import open_review, show_moments
-from ...widgets.live_library import scores
+from ...widgets.live_library import wait_for_scores
 from ...widgets.search_hits import as_moment, find
 from .draft import Draft
 from .editor import choose_category
@@ -34,14 +36,14 @@ def show_preview(draft: Draft, snapshot: Snapshot) -> None:
             )
         elif sentence:
             _best_frames(snapshot, sentence.text)
-            _ranking(snapshot, draft.base, draft.dictionary(sentence))
+            _ranking(snapshot, draft.dictionary(sentence))
         elif not draft.is_edited:
             st.caption(
                 "Say what can be seen, as in *A person climbs over a fence*. Press Enter to see "
                 "its best matches, and how the library's ranking would move."
             )
         elif st.toggle("Show how my edits would move the ranking"):
-            _ranking(snapshot, draft.base, draft.dictionary())
+            _ranking(snapshot, draft.dictionary())
 
 
 def _new_sentence(draft: Draft) -> Sentence | None:
@@ -71,13 +73,15 @@ def _best_frames(snapshot: Snapshot, text: str) -> None:
     show_moments("best-frames", [as_moment(hit) for hit in hits])
 
 
-def _ranking(snapshot: Snapshot, saved: Dictionary, edited: Dictionary) -> None:
+def _ranking(snapshot: Snapshot, edited: Dictionary) -> None:
     def review() -> None:
         move = moves[st.session_state["prompts-review"].row]
         open_review(move.video, move.time_s)
 
+    if not wait_for_scores():  # the moves are from the stored ranking
+        return
     with st.spinner("Scoring…"):
-        moves = _largest_moves(snapshot, saved, edited)
+        moves = _largest_moves(snapshot, current_dictionary(workspace()), edited)
     if not moves:
         st.caption("No video's peak score would change.")
         return
@@ -97,6 +101,6 @@ def _ranking(snapshot: Snapshot, saved: Dictionary, edited: Dictionary) -> None:
 
 
 @lru_cache(maxsize=8)
-def _largest_moves(snapshot: Snapshot, saved: Dictionary, edited: Dictionary) -> list[Move]:
-    moves = ranking_moves(scores(snapshot, saved).scored, scores(snapshot, edited).scored)[:_MOVES]
+def _largest_moves(_snapshot: Snapshot, _saved: Dictionary, edited: Dictionary) -> list[Move]:
+    moves = ranking_moves(workspace(), ranked_library(workspace()), edited)[:_MOVES]
     return [move for move in moves if abs(move.new_score - move.old_score) >= _VISIBLE_CHANGE]

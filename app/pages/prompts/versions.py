@@ -16,6 +16,7 @@ from lap_core.workspace.snapshot import Snapshot
 from ...common import choose_by_id, errors_shown, workspace
 from ...widgets.live_library import choose_dataset
 from ...widgets.metric_names import metric_title
+from ...widgets.skimmed import full_analysis_button
 
 _FIGURES = ("auc", "ap", "auc_abn", "video_auc", "far")
 
@@ -77,6 +78,9 @@ def _side_by_side(snapshot: Snapshot, versions: dict[str, Dictionary]) -> None:
         is_asked = st.button("Evaluate both", disabled=dataset is None)
     if dataset is None:
         st.caption("Evaluation needs labelled test videos, and the library has none.")
+    elif skimmed := [v for v in snapshot.of_dataset(dataset) if v.split == TEST and v.skimmed]:
+        st.caption("Its test videos must first be analysed in full.")
+        full_analysis_button(skimmed)
     elif is_asked:
         with st.spinner("Evaluating…"):
             results = {

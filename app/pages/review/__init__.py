@@ -7,17 +7,18 @@ import streamlit as st
 
 from lap_core.ingest.streams import PSI_STREAMS, psi_streams
 from lap_core.jobs.kinds import Kind
-from lap_core.library.ranking import Summary, ranked_library, scored_content
-from lap_core.scoring.factory import scoring_inputs
+from lap_core.library.ranking import Summary, ranked_library
+from lap_core.scoring.factory import scoring_version
 from lap_core.workspace.derived import fingerprint
 from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.models import list_models
-from lap_core.workspace.tables import Video
+from lap_core.workspace.records import Video
 
 from ...common import library_button, plain, workspace
 from ...viewer import viewer
 from ...widgets import export_menu
 from ...widgets.jobs_panel import is_busy, show_jobs
+from ...widgets.live_library import wait_for_scores
 from ...widgets.skimmed import full_analysis_button, how_skimmed
 from .first_event import awaits_first_event
 
@@ -25,8 +26,9 @@ from .first_event import awaits_first_event
 def show() -> None:
     if awaits_first_event():
         return
-    with st.spinner("Scoring…"):
-        ranked = ranked_library(workspace())
+    if "video" not in st.query_params:  # a video that is asked for is scored at once, by its route
+        wait_for_scores()
+    ranked = ranked_library(workspace())
     if not ranked:
         advice = "The first video is being analysed." if is_busy() else "Add footage to rank it."
         st.info(f"There is nothing to review yet. {advice}")
@@ -42,11 +44,13 @@ def show() -> None:
     position = ids.index(st.query_params["video"])
     video = ranked[position].video
     psi_stream = _header(ranked, position)
-    scoring = scoring_inputs(workspace(), video.dataset, current_dictionary(workspace()))
-    content = video.content_key, video.source, scored_content(video), video.skimmed
+    if is_waiting := not ranked[position].peak:  # perhaps for a model that has yet to watch it
+        wait_for_scores()
+    scoring = scoring_version(workspace(), video.dataset, current_dictionary(workspace()))
+    content = video.content_key, video.source, video.scored_content(), video.skimmed
     labels = video.label, video.split, video.events
     models = [(model.id, model.name) for model in list_models(workspace())]
-    version = fingerprint(scoring, content, labels, models, psi_stream, ranked[position].score)
+    version = fingerprint(scoring, content, labels, models, psi_stream, is_waiting)
     viewer(video.id, version, psi_stream, _start_s())
     if video.skimmed:  # its full analysis is drawn as soon as it ends
         show_jobs([Kind.ADD])

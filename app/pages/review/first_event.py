@@ -4,7 +4,6 @@ import streamlit as st
 
 from lap_core.jobs.kinds import ADDING, DEMOS
 from lap_core.library.ranking import ranked_library
-from lap_core.workspace.videos import count_videos
 
 from ...common import workspace
 from ...widgets.jobs_panel import is_busy, show_jobs
@@ -25,5 +24,5 @@ def awaits_first_event() -> bool:
             "Each clip is compared with sentences such as *Something is on fire*. The first event "
             "opens here as soon as it is found, and the other pages fill in the background."
         )
-        show_jobs(ADDING, watch=lambda: count_videos(workspace()))
+        show_jobs(ADDING, watch=lambda: [each.score for each in ranked_library(workspace())])
     return True

@@ -8,21 +8,22 @@ import streamlit as st
 
 from lap_core.anticipation.recipe import ONE_CLASS
 from lap_core.jobs.kinds import Kind, evaluation_order, ranking_order
-from lap_core.jobs.results import latest_evaluations, outdated_by, result_of
+from lap_core.jobs.queue import shown_by
+from lap_core.learning.kept import latest_evaluations, outdated_by
 from lap_core.learning.models import import_uploaded_model, use_model
 from lap_core.learning.teaching import Material, changes_since, material_of
 from lap_core.library.manage import remove_model, rename_model
 from lap_core.wording import counted
 from lap_core.workspace.dictionaries import current_dictionary
+from lap_core.workspace.evaluations import figures_of
 from lap_core.workspace.models import list_models
-from lap_core.workspace.tables import Dataset, Job, Json, Model
+from lap_core.workspace.records import Dataset, Job, Json, Model
 
 from ...common import choose_by_id, errors_shown, follow_link, go_to, local_time, plain, workspace
 from ...widgets.dataset_choice import header_with_dataset
 from ...widgets.jobs_panel import is_busy, show_jobs
 from ...widgets.manage_menus import remove_menu, rename_menu
 from ...widgets.metric_names import METRICS
-from ...widgets.normal_only import is_one_class
 from ...widgets.recipe_form import ALL_RECIPES, HEADS, ONE_CLASS_HEADS, ask_recipe, ask_settings
 from ...widgets.result_charts import show_curves
 
@@ -115,7 +116,7 @@ def _start(dataset: Dataset, material: Material) -> None:
 
 
 def _live_curves(job: Job) -> None:
-    if curves := result_of(workspace(), job).get("curves"):
+    if curves := shown_by(workspace(), job).get("curves"):
         show_curves({job.title: curves}, key=f"live-{job.id}")
 
 
@@ -123,14 +124,14 @@ def _runs(dataset: Dataset, models: Sequence[Model], changes: Mapping[int, list[
     """Only figures that still hold are shown, so that any two of them can be compared."""
     scorers = {model.id if model else None: model for model in (*models, None)}
     kept = {
-        n: job for n, job in latest_evaluations(workspace(), dataset.id).items() if n in scorers
+        n: each for n, each in latest_evaluations(workspace(), dataset.id).items() if n in scorers
     }
-    outdated = {n: why for n, job in kept.items() if (why := outdated_by(workspace(), job))}
-    evaluations = {n: job for n, job in kept.items() if n not in outdated}
+    outdated = {n: why for n, each in kept.items() if (why := outdated_by(workspace(), each))}
+    evaluations = {n: each for n, each in kept.items() if n not in outdated}
 
     def row(model: Model | None) -> Json:
         model_id = model.id if model else None
-        result = result_of(workspace(), evaluations[model_id]) if model_id in evaluations else {}
+        result = figures_of(workspace(), evaluations[model_id]) if model_id in evaluations else {}
         return {
             "Model": model.name if model else "Prompts alone",
             "In use": "✓" if model_id == dataset.model_id else None,
@@ -171,10 +172,10 @@ def _set_up(model: Model) -> Json:
     recipe = model.card["recipe"]
     switches = (title for name, title in _SWITCHES.items() if recipe.get(name))
     parts = [
-        "normal footage only" if is_one_class(model) else recipe["base"],
+        "normal footage only" if model.is_one_class else recipe["base"],
         " + ".join([(HEADS | ONE_CLASS_HEADS).get(recipe["head"], recipe["head"]), *switches]),
         counted(recipe["steps"], "step") if "steps" in recipe else None,
-        counted(len(model.card["scenes"]), "camera") if is_one_class(model) else None,
+        counted(len(model.card["scenes"]), "camera") if model.is_one_class else None,
         f"seed {model.card['seed']}",
     ]
     return {
@@ -224,7 +225,7 @@ def _model_actions(dataset: Dataset, model: Model) -> None:
 
 def _use(dataset: Dataset, model: Model | None) -> None:
     with errors_shown(), st.spinner("Checking the model…"):
-        if model and is_one_class(model):  # it has to read the footage
+        if model and model.is_one_class:  # it has to read the footage
             ranking_order(dataset, model).place(workspace())
         else:
             use_model(workspace(), dataset.name, model.name if model else None)

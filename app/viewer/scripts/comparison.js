@@ -1,6 +1,8 @@
 // The score's legend, where a second model can be chosen to be drawn beside the one in use.
 
-import { fetchPacked } from "./review.js";
+import { fetchOrExplain, fetchPacked } from "./review.js";
+
+const ASK_AGAIN_MS = 700;
 
 export class Comparison {
   #latest = null;
@@ -28,11 +30,22 @@ export class Comparison {
 
   async #fetch() {
     const { value: path, text: name } = this.choice.selectedOptions[0];
-    const request = (this.#latest = path && fetchPacked(this.review.url(path)));
+    const request = (this.#latest = path && this.#whenReady(this.review.url(path), () => request === this.#latest));
     this.#draw(null);
     if (!request) return;
     const found = await request.catch((error) => ({ problem: error.message }));
     if (request === this.#latest) this.#draw(found.problem ? null : { ...found, name }, found.problem);
+  }
+
+  /** A model of normal footage has to watch the video first, and a job does that. */
+  async #whenReady(url, isWanted) {
+    for (;;) {
+      const found = await fetchPacked(url);
+      if (!found.needsJob || !isWanted()) return found;
+      this.#draw(null, found.problem);
+      await fetchOrExplain(url, { method: "POST" });
+      await new Promise((done) => setTimeout(done, ASK_AGAIN_MS));
+    }
   }
 
   #draw(rival, problem = "") {

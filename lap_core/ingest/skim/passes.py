@@ -1,7 +1,7 @@
 """The two passes of a skim over one video: its keyframes, and then a few stretches in full."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,7 +15,7 @@ from lap_core.progress import Progress
 from lap_core.timeline import SNIPPET_FRAMES
 from lap_core.workspace.arrays import map_rows, write_rows
 from lap_core.workspace.derived import fingerprint
-from lap_core.workspace.recording import Content
+from lap_core.workspace.recognition import Content
 from lap_core.workspace.timelines import INDEX_FILE, THUMBNAILS_FILE, content_folder, load_index
 
 if TYPE_CHECKING:
@@ -33,10 +33,13 @@ class Skimmer(Analyser):
         return super().stored(key) or self._partial(key, _SKIM_FOLDER, ())
 
     def _partial(self, key: str, folder: str, seen: tuple[tuple[int, int], ...]) -> Content | None:
-        if content := self._stored_in(key, content_folder(self.root, key) / folder):
-            edges = np.concatenate([[0], *seen, [content.frames]]).reshape(-1, 2)
-            content.streams["visual"]["skimmed"] = edges[edges[:, 0] < edges[:, 1]].tolist()
-        return content
+        if not (content := self._stored_in(key, content_folder(self.root, key) / folder)):
+            return None
+        edges = np.concatenate([[0], *seen, [content.frames]]).reshape(-1, 2)
+        visual = replace(
+            content.streams["visual"], skimmed=edges[edges[:, 0] < edges[:, 1]].tolist()
+        )
+        return replace(content, streams=content.streams | {"visual": visual})
 
     def _run(self, footage: Footage, key: str, progress: Progress) -> None:
         from lap_core.encoders.fast_pass import skim_snippets
@@ -66,7 +69,7 @@ class Refiner(Skimmer):
     def builds_on(self, key: str) -> list[str]:
         folder = content_folder(Path(), key)
         shared = [(folder / name).as_posix() for name in (INDEX_FILE, THUMBNAILS_FILE)]
-        return [*shared, *(stream["file"] for stream in self._skim(key).streams.values())]
+        return [*shared, *(stream.file for stream in self._skim(key).streams.values())]
 
     @property
     def _folder(self) -> str:
@@ -81,7 +84,7 @@ class Refiner(Skimmer):
         from lap_core.encoders.fast_pass import embed_snippets, read_snippets
 
         skimmed = self._skim(key).streams
-        files = [self.root / skimmed[name]["file"] for name in ("visual", "motion")]
+        files = [self.root / skimmed[name].file for name in ("visual", "motion")]
         visual, motion = (np.array(map_rows(file)) for file in files)
         index, embedder = load_index(self.root, key), self.encoder.pictures()
         for start, end in self.ranges:

@@ -11,12 +11,13 @@ from lap_core.errors import LapError
 from lap_core.evaluation.tables import Table
 from lap_core.executors import open_executor
 from lap_core.files import atomic
-from lap_core.ingest.completion import make_whole
+from lap_core.ingest.completion import in_full
 from lap_core.learning.experiments import designs
 from lap_core.learning.experiments.paper import set_up_differences, with_paper_encoders
 from lap_core.learning.experiments.runs import Lab, Subject
 from lap_core.learning.leaks import leaked_videos
 from lap_core.learning.recipes import RecipeSource
+from lap_core.learning.teaching import training_videos
 from lap_core.learning.training import open_recipe
 from lap_core.progress import SILENT, Progress
 from lap_core.scoring.dictionaries import Prompts, choose_dictionary
@@ -72,14 +73,14 @@ def experiment(
             "`lap train` and then `lap evaluate --anticipation`."
         )
     dictionary = choose_dictionary(workspace, prompts)
-    subjects = [Subject(name, list_videos(workspace, name)) for name in dict.fromkeys(datasets)]
-    for subject in subjects:
-        tested = [video for video in subject.videos if video.split == TEST]
-        make_whole(workspace, [*subject.training, *tested], progress)
+    subjects = [_subject(workspace, name, progress) for name in dict.fromkeys(datasets)]
     compute = compute or Compute()
     with open_executor(cluster, compute) as executor:
-        for subject in subjects if paper_encoders else []:
-            with_paper_encoders(workspace, subject.videos, compute, progress, executor)
+        if paper_encoders:
+            subjects = [
+                with_paper_encoders(workspace, each, compute, progress, executor)
+                for each in subjects
+            ]
         lab = Lab(
             workspace, chosen, dictionary, seeds, tuple(categories), progress, executor, compute
         )
@@ -103,3 +104,11 @@ def experiment(
             with atomic(folder / f"{stem}.{suffix}") as partial:
                 partial.write_text(text, "utf-8")
     return ExperimentReport(tables, folder)
+
+
+def _subject(workspace: Workspace, dataset: str, progress: Progress) -> Subject:
+    videos = list_videos(workspace, dataset)
+    in_full(
+        workspace, [*training_videos(videos), *(v for v in videos if v.split == TEST)], progress
+    )
+    return Subject(dataset, list_videos(workspace, dataset))

@@ -13,7 +13,7 @@ from lap_core.learning.experiments.runs import Lab, Results, Subject
 from lap_core.learning.weak import usual_streams
 from lap_core.semantics.dictionary import Dictionary
 from lap_core.semantics.phrases import as_phrases
-from lap_core.workspace.tables import Video
+from lap_core.workspace.records import Video
 
 Tables = dict[str, Table]
 

@@ -1,7 +1,7 @@
 """The LAP paper's own figures and encoders, and how a run here differs from them."""
 
-from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 
 from lap_core.datasets.annotation import Annotation
 from lap_core.datasets.entries import Entry
@@ -17,7 +17,6 @@ from lap_core.learning.experiments.runs import Subject
 from lap_core.progress import Progress
 from lap_core.workspace import Workspace
 from lap_core.workspace.sources import source_of
-from lap_core.workspace.tables import Video
 
 ENCODER = "openai/clip-vit-base-patch16"
 SENTENCE_ENCODER = "princeton-nlp/sup-simcse-bert-base-uncased"
@@ -78,11 +77,8 @@ def set_up_differences(subject: Subject, recipe: Recipe) -> str | None:
     if not benchmark_of(subject):
         return None
     video = subject.test[0]
-    streams = [
-        f"{name} from {s['model']} ({s['preprocessing']})"
-        for name, s in video.streams.items()
-        if s["preprocessing"] != "captions"  # a record has that one only if a run here embedded it
-    ] + ["captions"] * bool(video.captions)
+    streams = [f"{name} from {s.model} ({s.preprocessing})" for name, s in video.streams.items()]
+    streams += ["captions"] * bool(video.captions)
     method = "its equations" if recipe.is_paper else "a different recipe"
     return (
         f"On {benchmark_of(subject)} the paper has CLIP features, and a SwinBERT caption embedded "
@@ -92,34 +88,27 @@ def set_up_differences(subject: Subject, recipe: Recipe) -> str | None:
 
 
 def with_paper_encoders(
-    workspace: Workspace,
-    videos: Sequence[Video],
-    compute: Compute,
-    progress: Progress,
-    executor: Executor,
-) -> None:
-    """Point these records, and not the catalogue, at CLIP, SimCSE and a caption per snippet."""
-    for video in videos:
-        video.dataset.sentence_encoder = SENTENCE_ENCODER
-    if not (footage := [video for video in videos if video.source]):
-        return
-    analyser = Analyser(
-        workspace.root, open_encoder(ENCODER, compute, progress), every_snippet=True
-    )
-    by_path = {video.path: video for video in footage}
+    workspace: Workspace, subject: Subject, compute: Compute, progress: Progress, executor: Executor
+) -> Subject:
+    """The same videos with CLIP, SimCSE and a caption per snippet. The catalogue is not changed."""
+    root, dataset = workspace.root, subject.videos[0].dataset
+    dataset = replace(dataset, sentence_encoder=SENTENCE_ENCODER)
+    videos = {video.path: replace(video, dataset=dataset) for video in subject.videos}
     entries = [
-        Entry(
-            v.path, source_of(workspace.root, v), Annotation(fps=v.fps), content_key=v.content_key
-        )
-        for v in footage
+        Entry(v.path, source_of(root, v), Annotation(fps=v.fps), content_key=v.content_key)
+        for v in videos.values()
+        if v.source
     ]
-    with closing(analyse_all(analyser, entries, progress, executor)) as outcomes:
-        for entry, found in outcomes:
-            if isinstance(found, LapError):
-                raise found
-            by_path[entry.path].streams = by_path[entry.path].streams | found.streams
-    own = [video for video in footage if not video.captions or video.captions["captioner"]]
-    for video, captions, _ in write_captions(
-        workspace.root, own, CaptionPass(every_snippet=True, compute=compute), progress, executor
-    ):
-        video.captions = captions
+    if entries:
+        analyser = Analyser(root, open_encoder(ENCODER, compute, progress), every_snippet=True)
+        with closing(analyse_all(analyser, entries, progress, executor)) as outcomes:
+            for entry, found in outcomes:
+                if isinstance(found, LapError):
+                    raise found
+                video = videos[entry.path]
+                videos[entry.path] = replace(video, streams={**video.streams, **found.streams})
+    own = [v for v in videos.values() if v.source and (not v.captions or v.captions.captioner)]
+    options = CaptionPass(every_snippet=True, compute=compute)
+    for video, captions, _ in write_captions(root, own, options, progress, executor):
+        videos[video.path] = replace(video, captions=captions)
+    return Subject(subject.name, list(videos.values()))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -19,13 +19,15 @@ from lap_core.learning.evaluating import against_truth, videos_to_test
 from lap_core.learning.teaching import data_version, training_videos
 from lap_core.learning.weak import fit_detector
 from lap_core.progress import Progress
-from lap_core.scoring.scorer import Scorer
+from lap_core.scoring.factory import scorer_of
+from lap_core.scoring.live_prompts import LivePrompts
+from lap_core.scoring.runs import timelines_of
 from lap_core.semantics.dictionary import Dictionary
-from lap_core.semantics.scoring import METHOD_VERSION
+from lap_core.semantics.prompt_score import METHOD_VERSION
 from lap_core.wording import counted
 from lap_core.workspace import Workspace
 from lap_core.workspace.derived import fingerprint, recall, remember
-from lap_core.workspace.tables import Json, Video
+from lap_core.workspace.records import Json, Video
 from lap_core.workspace.timelines import INDEX_FILE, content_folder
 
 _MOST_SEEDS_AT_ONCE = 5  # each holds its own table of features
@@ -79,8 +81,8 @@ class Lab:
     ) -> list[Results]:
         """Train once per seed, and evaluate on each trial's test split with its dictionary."""
         plugins, dataset = plugin_versions(recipe.plugins), source.videos[0].dataset
-        # Settled in this record, though not in the catalogue: a worker has another environment.
-        dataset.sentence_encoder = sentence_encoder_name(dataset.sentence_encoder)
+        # The encoder is settled here, since a worker has another environment.
+        dataset = replace(dataset, sentence_encoder=sentence_encoder_name(dataset.sentence_encoder))
         training = fingerprint(
             (TRAINING_VERSION, METHOD_VERSION),
             recipe.model_dump(),
@@ -97,7 +99,8 @@ class Lab:
         found = recall(self.workspace, {key: "" for each in keys for key in each})
         if missing := [seed for seed, each in enumerate(keys) if not found.keys() >= set(each)]:
             tested = [(target.test, prompts) for target, prompts in trials]
-            set_up = _SetUp(source.name, source.training, tested, recipe, dictionary, plugins)
+            taught = [replace(video, dataset=dataset) for video in source.training]
+            set_up = _SetUp(source.name, taught, tested, recipe, dictionary, plugins)
             for seed, measured in self._measure(set_up, missing, title):
                 new = dict(zip(keys[seed], measured, strict=True))
                 remember(self.workspace, {key: ("", value) for key, value in new.items()})
@@ -151,9 +154,8 @@ class _SetUp:
         )
         measured = []
         for videos, prompts in self.trials:
-            scorer = Scorer(root, prompts, detector, progress=progress)
-            scorer.prepare(videos)
-            scored = against_truth(root, videos, scorer.timeline, progress)
+            scorer = scorer_of(LivePrompts(root, prompts, progress=progress), detector)
+            scored = against_truth(root, videos, timelines_of(scorer, videos))
             measured.append(asdict(compute_metrics(scored, resamples=0)))
         return measured
 
@@ -161,11 +163,11 @@ class _SetUp:
         """What a run may read. Embedded captions are named after the captions and their encoder."""
         names, folders, captions = set(), set(), set()
         for video in (*self.training, *(each for videos, _ in self.trials for each in videos)):
-            names |= {stream["file"] for stream in video.streams.values()}
+            names |= {stream.file for stream in video.streams.values()}
             if video.source:
                 names.add((content_folder(Path(), video.content_key) / INDEX_FILE).as_posix())
             if video.captions:
-                names.add(file := video.captions["file"])
+                names.add(file := video.captions.file)
                 folders.add((root / file).parent)
                 captions.add(file.removesuffix(".json"))
         arrays = (path.relative_to(root).as_posix() for f in folders for path in f.glob("*.npy"))

@@ -10,6 +10,7 @@ from lap_core.errors import LapError
 from lap_core.files import atomic, flush_to_disk
 
 SCRIPTS = Path(__file__).parent
+_COMPUTED_AGAIN = {"derived", "events"}  # the tables that a migration may thin out
 
 
 def migrate(engine: Engine, backup: Path | None) -> None:
@@ -56,7 +57,7 @@ def _refuse_losses(connection: Connection, before: dict[str, int]) -> None:
     losses = [
         f"leave {after.get(name, 0):,} of the {count:,} rows of '{name}'"
         for name, count in before.items()
-        if after.get(name, 0) < count
+        if after.get(name, 0) < count and name not in _COMPUTED_AGAIN
     ]
     if orphan := connection.exec_driver_sql("PRAGMA foreign_key_check").first():
         losses.append(f"cut rows of '{orphan.table}' off from '{orphan.parent}'")

@@ -1,4 +1,4 @@
-"""Scores stored videos with a one-class model. What it finds in each is kept."""
+"""The scorer of a one-class model. What the model finds in each video is kept on disk."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,79 +11,74 @@ from lap_core.anticipation.findings import Findings
 from lap_core.anticipation.forecast import Outlook
 from lap_core.anticipation.model import NO_SCENE, OneClassModel
 from lap_core.encoders.compute import Compute
-from lap_core.errors import LapError
+from lap_core.errors import LapError, NotReadyError
 from lap_core.files import atomic
-from lap_core.progress import SILENT, Progress
-from lap_core.scoring.one_class.heads import open_head
-from lap_core.scoring.scorer import Scorer
-from lap_core.semantics.dictionary import Dictionary, Prompt
-from lap_core.semantics.events import Scores
-from lap_core.timeline import Spans, Timeline
+from lap_core.scoring.live_prompts import LivePrompts
+from lap_core.scoring.one_class_heads import open_head
+from lap_core.semantics.dictionary import Prompt
+from lap_core.streaming import CameraState, Rows
+from lap_core.timeline import Spans
 from lap_core.wording import counted
-from lap_core.workspace.tables import Video
+from lap_core.workspace.records import Video
 from lap_core.workspace.timelines import content_folder
 
 _CATEGORY = "Unusual"
 
 
-class OneClassScorer(Scorer):
-    """Prompts do not enter its scores, but Ψ can still be shown beside them."""
+class OneClassScorer:
+    """Its rows are what the model's head finds in the footage. Prompts do not enter its scores."""
 
     def __init__(
         self,
-        root: Path,
-        dictionary: Dictionary,
+        prompts: LivePrompts,
         model: OneClassModel,
-        *,
-        model_name: str | None = None,
-        sentence_encoder: str | None = None,
+        model_name: str | None,
         compute: Compute | None = None,
-        progress: Progress = SILENT,
+        *,
+        may_read_footage: bool = True,
     ) -> None:
-        super().__init__(
-            root,
-            dictionary,
-            model_name=model_name,
-            sentence_encoder=sentence_encoder,
-            progress=progress,
-        )
-        self.model, self.threshold = model, model.card.threshold
+        self.prompts, self.model, self.model_name = prompts, model, model_name
         self.calibration = f"of the model, from '{model.card.dataset}'"
-        self._head = open_head(root, model.card.recipe, compute, progress)
+        self.threshold, self._may_read_footage = model.card.threshold, may_read_footage
+        self._head = open_head(prompts.root, model.card.recipe, compute, prompts.progress)
+        self._start = CameraState(model.stages())
 
-    def prepare(self, videos: Sequence[Video], *, with_captions: bool = False) -> None:
-        if with_captions:
-            super().prepare(videos, with_captions=True)
+    def threshold_for(self, video: Video) -> float:
+        return self.threshold
+
+    def can_score(self, video: Video) -> bool:
+        return bool(video.source)
+
+    def with_streams(self, videos: Sequence[Video]) -> list[Video]:
         if lacking := next((video for video in videos if not video.source), None):
             raise LapError(
                 f"Model '{self.model_name}' reads pictures, and '{lacking.name}' came without "
                 "footage. Add its file, or train a model on this dataset's features."
             )
         if new := [video for video in videos if not self._file(video).exists()]:
-            self._check_streams()
-            self._head.prepare(new)
+            self._prepare_head(new)
             title = f"Comparing {counted(len(new), 'video')} with normal footage"
-            self._progress.begin(title, sum(video.frames for video in new))
+            self.prompts.progress.begin(title, sum(video.frames for video in new))
             for video in new:
                 self._findings(video)
+        return list(videos)
 
-    def can_score(self, video: Video) -> bool:
-        return bool(video.source)
+    def start(self, video: Video) -> CameraState:
+        return self._start
+
+    def rows(self, video: Video) -> tuple[Spans, Rows]:
+        found = self._findings(video)
+        columns = {"surprise": found.surprise, "reason": found.reasons, "box": found.boxes}
+        return found.steps, Rows.over(found.steps, columns)
+
+    def reasons(self, video: Video) -> Sequence[Prompt]:
+        return [Prompt(reason, _CATEGORY) for reason in self._head.reasons]
 
     def can_foresee(self, video: Video) -> bool:
         return self.can_score(video)
 
-    def score(self, video: Video) -> Scores:
-        findings = self._findings(video)
-        reasons = [Prompt(reason, _CATEGORY) for reason in self._head.reasons]
-        return Scores(self.model.scores(findings), findings.reasons, reasons)
-
     def outlook(self, video: Video) -> Outlook:
-        return self.model.outlook(self._findings(video))
-
-    def regions(self, video: Video) -> Timeline:
-        findings = self._findings(video)
-        return Timeline(findings.steps, findings.boxes)
+        return self.model.outlook(self._findings(*self.with_streams([video])))
 
     def notices(self, videos: Sequence[Video]) -> list[str]:
         card, scenes = self.model.card, sorted({video.scene or NO_SCENE for video in videos})
@@ -106,17 +101,20 @@ class OneClassScorer(Scorer):
                 notices.append(f"Footage without a scene is scored as '{card.scenes[number]}'.")
         return notices
 
-    def _check_streams(self) -> None:
+    def _prepare_head(self, videos: Sequence[Video]) -> None:
+        if not self._may_read_footage:
+            raise NotReadyError(f"Model '{self.model_name}' has yet to watch '{videos[0].name}'.")
         for name, found in self._head.streams().items():
             if (needed := self.model.card.streams[name]).revision != found.revision:
                 raise LapError(
                     f"Model '{self.model_name}' needs {name} from {needed.model} (revision "
                     f"{needed.revision}), but revision {found.revision} is here. Train it again."
                 )
+        self._head.prepare(videos)
 
     def _file(self, video: Video) -> Path:
         name = f"findings-{self.model.version}-{self.model.scene_number(video.scene)}.npz"
-        return content_folder(self.root, video.content_key) / name
+        return content_folder(self.prompts.root, video.content_key) / name
 
     def _findings(self, video: Video) -> Findings:
         with (
@@ -125,7 +123,7 @@ class OneClassScorer(Scorer):
         ):
             arrays = dict(kept)
             return Findings(Spans(arrays.pop("frames"), arrays.pop("seconds")), **arrays)
-        self._head.prepare([video])
+        self._prepare_head([video])
         findings = self._head.examine(self.model, video)
         arrays = vars(findings) | vars(findings.steps)
         with atomic(self._file(video)) as partial:

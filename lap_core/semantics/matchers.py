@@ -1,6 +1,7 @@
-"""Ψ and the score that needs no training. docs/method.md gives the reasons and the figures."""
+"""Matches prompts with embeddings, which gives Ψ. docs/method.md gives the reasons."""
 
 import hashlib
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import ClassVar
@@ -9,31 +10,25 @@ import numpy as np
 
 from lap_core.encoders.vectors import as_float, row_lengths, unit
 from lap_core.semantics.dictionary import Dictionary, normal_reference
-from lap_core.semantics.events import Scores
-from lap_core.semantics.rarity import lifted
-from lap_core.timeline import SNIPPET_FRAMES, Array, Spans, Timeline
+from lap_core.timeline import Array, Timeline
 
 Embed = Callable[[Sequence[str]], Array]
 
-METHOD_VERSION = 2  # raise when scores change, so that stored summaries are made again
-SHIPPED_THRESHOLD = 0.5
 
 _CHUNK_ROWS, _BLAS_COLUMNS = 1024, 8
-# Agitation adds evidence between these speeds, in percent of the picture's height per second.
-_CALM, _VIOLENT = 0.3, 10.0
-_MOTION_WEIGHT = 3.15  # log-odds
 _FULL_DICTIONARY = 30
 
 
-class PromptScorer(ABC):
-    """Scores unit-length embeddings by how much better a prompt fits them than normal life does.
+class Matcher(ABC):
+    """Says how much better each prompt fits an embedding than normal life does.
 
     A subclass is built from a dictionary, its encoder, and optionally a sample of embeddings of
     normal footage, which gives it that footage's calibration in place of the shipped one.
     """
 
+    sees_pictures: ClassVar[bool]
     smoothing_s: ClassVar[float]
-    rise_weight: ClassVar[float]
+    rise_weight: ClassVar[float] = 0
     # Midpoint and slope of the logistic curves from log-odds to Ψ, and from evidence to score.
     psi_curve: ClassVar[tuple[float, float]]
     score_curve: ClassVar[tuple[float, float]]
@@ -68,7 +63,7 @@ class PromptScorer(ABC):
     def psi(self, embeddings: Timeline, baseline: Array | None = None) -> Timeline:
         """The calibrated prompt matrix, from 0 to 1. Shapes: (N, D) -> (N, P)."""
         odds = self.log_odds(embeddings, baseline)
-        chunks = [_logistic(each, *self.psi_curve).astype(np.float16) for each in odds]
+        chunks = [logistic(each, *self.psi_curve).astype(np.float16) for each in odds]
         return Timeline(embeddings.spans, np.concatenate(chunks))
 
     def best_matches(self, embeddings: Timeline, *, calibrated: bool) -> tuple[Timeline, Array]:
@@ -77,58 +72,20 @@ class PromptScorer(ABC):
         matches = self.log_odds(embeddings) if calibrated else cosines
         chunks = [(each.max(axis=1), each.argmax(axis=1)) for each in matches]
         best, prompt = (np.concatenate(part) for part in zip(*chunks, strict=True))
-        vector = _logistic(best, *self.psi_curve) if calibrated else best
+        vector = logistic(best, *self.psi_curve) if calibrated else best
         return Timeline(embeddings.spans, vector), prompt
 
-    def score(
-        self,
-        embeddings: Timeline,
-        motion: Timeline | None = None,
-        baseline: Array | None = None,
-        rarity: Array | None = None,
-    ) -> Scores:
-        """Odds add up over prompts, so other prompts do not dilute the one that matches."""
-        evidence, best_prompt = self._evidence(embeddings, motion, baseline, np.median)
-        spans = _evenly_cut(embeddings.spans)
-        rows = (
-            slice(None)
-            if spans is embeddings.spans
-            else embeddings.spans.index_of(spans.frames[:-1])
-        )
+    def evidence(self, embeddings: Timeline, baseline: Array | None = None) -> tuple[Array, Array]:
+        """Each row's log-odds that some prompt fits it, and the number of the best one.
 
-        def curve(values: Array) -> Array:
-            smoothed = smooth(Timeline(spans, values[rows]), self.smoothing_s).values
-            return _logistic(smoothed, *self.score_curve)
-
-        scores = curve(evidence)
-        if rarity is not None and rarity.any():
-            scores = lifted(scores, curve(evidence + rarity))
-        return Scores(Timeline(spans, scores), best_prompt[rows], self.dictionary.prompts)
-
-    def so_far(
-        self, embeddings: Timeline, motion: Timeline | None = None, baseline: Array | None = None
-    ) -> Timeline:
-        """The score from each row and earlier ones: not smoothed, and against the usual so far."""
-        evidence, _ = self._evidence(embeddings, motion, baseline, _median_so_far)
-        return Timeline(embeddings.spans, _logistic(evidence.astype(float), *self.score_curve))
-
-    def _evidence(
-        self,
-        embeddings: Timeline,
-        motion: Timeline | None,
-        baseline: Array | None,
-        usual: Callable[[Array], Array],
-    ) -> tuple[Array, Array]:
+        Odds add up over prompts, so other prompts do not dilute the one that matches.
+        """
         odds = self.log_odds(embeddings, baseline)
         chunks = [(_log_sum_exp(each), each.argmax(axis=1)) for each in odds]
         evidence, best_prompt = (np.concatenate(part) for part in zip(*chunks, strict=True))
-        # A still event has no motion to speak for it, but it stands out from its video's usual.
-        evidence += self.rise_weight * np.maximum(evidence - usual(evidence), 0)
-        if motion is not None:
-            evidence += _MOTION_WEIGHT * motion_level(motion).align(embeddings.spans).values
         # Fewer prompts gather less chance evidence, so a small dictionary needs less.
-        evidence += 0.7 * np.log(max(1, _FULL_DICTIONARY / len(self.dictionary.prompts)))
-        return evidence, best_prompt
+        allowance = 0.7 * math.log(max(1, _FULL_DICTIONARY / len(self.dictionary.prompts)))
+        return evidence.astype(float) + allowance, best_prompt
 
     def _sentences(self) -> list[str]:
         """The prompts, then what is normal. Nobody's prompt competes with the same sentence."""
@@ -137,9 +94,10 @@ class PromptScorer(ABC):
         return [*self.dictionary.texts, *self.dictionary.normal, *reference]
 
 
-class PictureScorer(PromptScorer):
+class PictureMatcher(Matcher):
     """A softmax over sentences: each prompt against all the normal ones."""
 
+    sees_pictures = True
     smoothing_s = 1.0
     rise_weight = 0.9
     psi_curve = (-2.5, 1.5)
@@ -170,11 +128,11 @@ class PictureScorer(PromptScorer):
         return np.concatenate([_log_sum_exp(each) for each in matches])
 
 
-class CaptionScorer(PromptScorer):
+class CaptionMatcher(Matcher):
     """Whitened matches: what normal captions differ in, such as the place, counts for little."""
 
+    sees_pictures = False
     smoothing_s = 4.0
-    rise_weight = 0.0
     psi_curve = (4.0, 1.0)
     score_curve = (6.3, 1.2)
     shrinkage = 4.0
@@ -194,40 +152,6 @@ class CaptionScorer(PromptScorer):
         spread = np.sqrt((directions * (covariance @ directions)).sum(axis=0))
         weights = (self.sharpness * directions / spread).astype(np.float32)
         self._match, self._offsets = _cosines_with(weights), centre @ weights
-
-
-def motion_level(motion: Timeline) -> Timeline:
-    """Agitation from 0 to 1. It saturates, so that no amount of motion outweighs a clear match."""
-    speed = motion.values[:, 0].astype(np.float32)
-    level = np.log((1 + speed / _CALM) / (1 + speed / _VIOLENT)) / np.log(_VIOLENT / _CALM)
-    return Timeline(motion.spans, level)
-
-
-def smooth(timeline: Timeline, sigma_s: float) -> Timeline:
-    """A Gaussian mean over time. Near the ends it covers only the video, so they get no bias."""
-    lengths = timeline.spans.lengths
-    step_s = float(np.median(np.diff(timeline.spans.seconds)))
-    sigma = min(sigma_s / step_s, len(timeline))
-    radius = int(np.ceil(3 * sigma))
-    kernel = np.exp(-0.5 * np.square(np.arange(-radius, radius + 1) / sigma))
-    total, weight = (
-        np.convolve(values, kernel)[radius:-radius]
-        for values in (timeline.values * lengths, lengths)
-    )
-    return Timeline(timeline.spans, total / weight)
-
-
-def _median_so_far(values: Array) -> Array:
-    import pandas as pd
-
-    return np.asarray(pd.Series(values).expanding().median())
-
-
-def _evenly_cut(spans: Spans) -> Spans:
-    """Smoothing counts rows, and a caption may hold for a moment or for a minute."""
-    if len(spans) < 3 or np.ptp(spans.lengths[:-1]) < SNIPPET_FRAMES:
-        return spans
-    return spans.cut_at(np.append(spans.frames, spans.snippets().frames))
 
 
 def _chunks(embeddings: Array) -> Iterator[Array]:
@@ -254,5 +178,5 @@ def _log_sum_exp(logits: Array) -> Array:
     return np.asarray(highest + np.log(np.exp(logits - highest[:, None]).sum(axis=1)))
 
 
-def _logistic(values: Array, midpoint: float, slope: float) -> Array:
+def logistic(values: Array, midpoint: float, slope: float) -> Array:
     return np.asarray(1 / (1 + np.exp(slope * (midpoint - values))))

@@ -1,6 +1,6 @@
 import pytest
 
-from lap_core.workspace import memory
+from lap_core import memory
 
 
 @pytest.fixture(autouse=True)

@@ -25,7 +25,7 @@ from lap_core.ingest import dense
 from lap_core.media.pictures import Picture, Scaler
 from lap_core.progress import Progress
 from lap_core.timeline import Array, Spans, Timeline
-from lap_core.workspace.tables import Video
+from lap_core.workspace.records import Video
 from lap_core.workspace.timelines import Timelines
 
 if TYPE_CHECKING:

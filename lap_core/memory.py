@@ -47,7 +47,7 @@ class _Store:
 _streams = _results = _Store(0)
 
 
-def allow(max_bytes: int) -> None:
+def allow(max_bytes: int = 2_000_000_000) -> None:
     global _streams, _results
     _streams = _Store((1 - _RESULTS_SHARE) * max_bytes)
     _results = _Store(_RESULTS_SHARE * max_bytes)

@@ -1,1 +1,0 @@
-"""Training and scoring from normal footage alone."""
