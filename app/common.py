@@ -10,7 +10,7 @@ from typing import Any
 import streamlit as st
 
 from lap_core.errors import LapError
-from lap_core.workspace import Workspace
+from lap_core.library.catalogue import Workspace
 
 
 @cache

@@ -38,6 +38,8 @@ BENCHMARKS = {
     "library_speed": "A large library: prompt edits and search",
     "library_scale": "Ten times the library",
     "pages": "Clicks in the browser",
+    "events": "Events after a label edit",
+    "namesakes": "Files that share a name",
     "memory": "Memory",
     "seek": "Seeking in converted video",
     "gpu": "On a GPU",

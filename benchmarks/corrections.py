@@ -16,11 +16,11 @@ import lap_core
 from benchmarks.common import SEEDS, Figures, figure, scratch_workspace, workspace_with
 from lap_core.datasets.annotation import ABNORMAL, NORMAL, TEST, TRAIN
 from lap_core.learning.models import use_model
+from lap_core.library.editing import edit_videos
 from lap_core.library.events import EventQuery, LibraryEvent, count_events, list_events
+from lap_core.library.marks import MarkChange, Verdict, give_verdicts, undo_changes
 from lap_core.library.ranking import bring_up_to_date
 from lap_core.workspace import Workspace
-from lap_core.workspace.edits import edit_videos
-from lap_core.workspace.marks import MarkChange, Verdict, give_verdicts, undo_changes
 from lap_core.workspace.timelines import Timelines
 
 _DATASET = "ucf-crime"

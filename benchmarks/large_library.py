@@ -1,13 +1,19 @@
 """A generated library of UCF-Crime's size: random embeddings in the default encoder's space."""
 
+import os
+import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from sqlalchemy import select
 
 import lap_core
 from lap_core.encoders.image_text import DEFAULT_ENCODER, open_encoder
 from lap_core.encoders.vectors import unit
 from lap_core.timeline import Array
+from lap_core.workspace.summaries import outdate
+from lap_core.workspace.tables import VideoRow
 
 VIDEOS, SNIPPETS, WIDTH = 1_900, 860_000, 768
 _NINE_HOURS = 9 * 3600 * 30 // 16
@@ -55,3 +61,19 @@ def _plant_events(rows: Array, rng: np.random.Generator) -> None:
     for start in range(0, len(rows), _EVENT_EVERY):
         stretch = rows[start : start + _EVENT_SNIPPETS]
         stretch[:] = unit(stretch + rng.uniform(0.3, 0.6) * rng.choice(prompts))
+
+
+def grow(workspace: lap_core.Workspace, originals: int, count: int, *, own_files: bool) -> None:
+    """Repeat the first videos until there are `count`. Shared files share their pages in memory."""
+    with workspace.write() as session:
+        rows = session.execute(select(VideoRow.__table__).order_by(VideoRow.id)).mappings().all()
+        for number in range(len(rows), count):
+            row, name = rows[number % originals], f"video-{number}"
+            visual = original = row["streams"]["visual"]
+            if own_files:
+                visual = replace(original, file=f"features/{name}.npy")
+                shutil.copyfile(workspace.root / original.file, workspace.root / visual.file)
+            own = {"id": None, "path": name, "name": name, "stem": name, "content_key": name}
+            session.add(copy := VideoRow(**{**row, **own, "streams": {"visual": visual}}))
+            outdate(session, copy)
+    os.sync()  # or writing them out would slow what is timed

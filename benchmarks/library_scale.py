@@ -29,27 +29,25 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import numpy as np
-from sqlalchemy import select
 
 import lap_core
 from benchmarks.common import Figures, scratch_workspace, timed
-from benchmarks.large_library import WIDTH, fill
+from benchmarks.large_library import WIDTH, fill, grow
 from benchmarks.timing import medians_s, run_lap, run_python
 from lap_core import Dictionary, Prompt, Workspace, memory
 from lap_core.encoders.image_text import open_encoder
 from lap_core.encoders.vectors import cached_embeddings
 from lap_core.files import cache_dir
+from lap_core.library.editing import edit_videos
 from lap_core.library.events import EventQuery, count_events, false_alarms_per_hour, list_events
-from lap_core.library.ranking import library_snapshot, ranked_library
+from lap_core.library.ranking import ranked_library
+from lap_core.library.snapshot import library_snapshot
 from lap_core.progress import SILENT
 from lap_core.scoring.matching import picture_matcher
 from lap_core.scoring.writing import write_events
 from lap_core.semantics.matchers import PictureMatcher
 from lap_core.workspace.dictionaries import save_dictionary
-from lap_core.workspace.edits import edit_videos
 from lap_core.workspace.events import State
-from lap_core.workspace.summaries import outdate
-from lap_core.workspace.tables import VideoRow
 
 COSTS = {
     "app: search, 860,000 to 86,000": "Search in ten times the library",
@@ -71,7 +69,7 @@ def measure() -> Figures:
         with patch.dict(os.environ, LAP_CACHE=str(workspace.root / "cache")):
             figures = _in_own_process("prompts", workspace)
             for size in _SIZES:
-                _grow(workspace, size // _SIZES[0])
+                grow(workspace, _VIDEOS, _VIDEOS * size // _SIZES[0], own_files=True)
                 by_size[size] = _in_own_process("commands", workspace)
                 by_size[size] |= _in_own_process("app", workspace)
     for name in by_size[_SIZES[0]]:
@@ -103,21 +101,6 @@ def _embed_sentences(cache: Path) -> None:
     cached_embeddings(
         cache / file, texts, lambda: lambda batch: rng.standard_normal((len(batch), WIDTH)), SILENT
     )
-
-
-def _grow(workspace: Workspace, copies: int) -> None:
-    """Real copies, since linked files would share their pages in memory."""
-    with workspace.write() as session:
-        rows = session.execute(select(VideoRow.__table__).order_by(VideoRow.id)).mappings().all()
-        for number in range(len(rows), copies * _VIDEOS):
-            row, name = rows[number % _VIDEOS], f"video-{number}"
-            original = row["streams"]["visual"]
-            visual = replace(original, file=f"features/{name}.npy")
-            shutil.copyfile(workspace.root / original.file, workspace.root / visual.file)
-            own = {"id": None, "path": name, "name": name, "stem": name, "content_key": name}
-            session.add(copy := VideoRow(**{**row, **own, "streams": {"visual": visual}}))
-            outdate(session, copy)
-    os.sync()  # or writing them out would slow what is timed
 
 
 def _in_own_process(part: str, workspace: Workspace) -> Figures:

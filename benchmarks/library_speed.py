@@ -3,8 +3,8 @@
 Sentences are embedded beforehand, and the library has been scored once. The baseline is one fp32
 NumPy product of an 860,000 × 768 matrix with the sentences. For a search that is one sentence. A
 score involves every prompt and normal sentence; the ratio to the prompts alone is given too. An
-edit includes saving it, and every video's new scores, events and place in the ranking. Times are
-medians.
+edit includes saving it, and writing every video's new scores, events and place in the ranking. The
+open video is one of middling length. Times are medians.
 """
 
 from dataclasses import replace
@@ -19,6 +19,7 @@ from benchmarks.common import Figures, scratch_workspace
 from benchmarks.large_library import SNIPPETS, WIDTH, fill
 from benchmarks.timing import medians_s
 from lap_core import memory
+from lap_core.library.explanation import explain
 from lap_core.library.ranking import ranked_library
 from lap_core.library.search import search
 from lap_core.scoring.writing import write_events
@@ -40,6 +41,7 @@ def measure() -> Figures:
         fill(workspace, Path(folder))
         write_events(workspace)
         videos = [summary.video for summary in ranked_library(workspace)]
+        typical = sorted(videos, key=lambda video: video.frames)[len(videos) // 2]
         for text in _SENTENCES:
             search(workspace, text, videos[:1])
 
@@ -51,6 +53,11 @@ def measure() -> Figures:
             write_events(workspace)
             return ranked_library(workspace)
 
+        def edit_and_review() -> object:
+            prompts = (*default.prompts, lap_core.Prompt(next(edits)))
+            save_dictionary(workspace, replace(default, prompts=prompts))
+            return explain(workspace, typical)
+
         def product(sentences: int) -> object:
             return matrix @ np.ones((WIDTH, sentences), np.float32)
 
@@ -58,6 +65,7 @@ def measure() -> Figures:
         s = medians_s(
             {
                 "edit": edit,
+                "review": edit_and_review,
                 "prompts": lambda: product(prompts),
                 "all": lambda: product(prompts + len(default.normal) + len(normal_reference())),
                 "search": lambda: search(workspace, _SENTENCES[0], videos),
@@ -69,6 +77,7 @@ def measure() -> Figures:
         "search_s": s["search"],
         "search_to_product": s["search"] / s["one"],
         "edit_s": s["edit"],
+        "edit, until the open video's new scores_s": s["review"],
         "edit_to_product_with_all_sentences": s["edit"] / s["all"],
         "edit_to_product_with_prompts_alone": s["edit"] / s["prompts"],
     }

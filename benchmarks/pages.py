@@ -7,34 +7,26 @@ clicks. Each figure is a ratio of medians over five rounds. A round before them 
 and its slowest click is given in seconds.
 """
 
-import os
-import shutil
-import socket
-import subprocess
 import sys
-import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from playwright.sync_api import Browser, Locator, Page, sync_playwright
+from playwright.sync_api import Locator, Page
 
 import lap_core
-from app.server.settings import STREAMLIT_OPTIONS
+from benchmarks.browser import app_and_empty_page, time_click
 from benchmarks.common import Figures, scratch_workspace
 from benchmarks.large_library import fill
-from lap_core.jobs import queue
-from lap_core.jobs.kinds import evaluation_order
+from lap_core.jobs.kinds import evaluation_job
 from lap_core.workspace.videos import list_datasets
 
 Click = tuple[str, Locator]
 
-_ROUNDS, _CLICKS_PER_BASELINE, _PATIENCE_S = 5, 4, 240
-_TOKEN, _EMPTY = "benchmark", "empty page"
-_TIMER = Path(__file__).with_name("click_timer.js")
+_ROUNDS, _CLICKS_PER_BASELINE = 5, 4
+_EMPTY = "empty page"
 
 
 def measure() -> Figures:
@@ -52,24 +44,18 @@ def _prepare(workspace: lap_core.Workspace, folder: Path) -> None:
     fill(workspace, folder, with_events=True)
     [dataset] = list_datasets(workspace)
     lap_core.train(workspace, dataset.name, "brief", settings={"steps": 20})
-    evaluation_order(dataset, None).place(workspace)
+    evaluation_job(dataset, None).submit(workspace)
 
 
 def _time_clicks(workspace: lap_core.Workspace) -> dict[str, list[float]]:
-    lap = ["lap_core.cli", "ui", "--workspace", str(workspace.root), "--no-browser", "--port"]
-    with _serving(lap) as product, _serving_empty_page() as baseline, sync_playwright() as driver:
-        _wait_until(lambda: all(j.state not in queue.ACTIVE for j in queue.visible_jobs(workspace)))
-        browser = driver.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        )
-        page, empty = _open(browser, f"{product}/?token={_TOKEN}"), _open(browser, baseline)
+    with app_and_empty_page(workspace) as (page, empty):
         times: dict[str, list[float]] = defaultdict(list)
         for _ in range(1 + _ROUNDS):
             for number, (name, target) in enumerate(_analysts_round(page)):
-                times[name].append(_time(target))
+                times[name].append(time_click(target))
                 print(f"{name}: {times[name][-1]:.0f} ms", file=sys.stderr)
                 if number % _CLICKS_PER_BASELINE == 0:
-                    times[_EMPTY].append(_time(empty.get_by_role("button", name="Go")))
+                    times[_EMPTY].append(time_click(empty))
     return times
 
 
@@ -145,59 +131,3 @@ def _analysts_round(page: Page) -> Iterator[Click]:
     page.keyboard.press("Escape")
     yield "Library: Export menu", button("Export")
     page.keyboard.press("Escape")
-
-
-def _time(target: Locator) -> float:
-    page = target.page
-    target.hover()
-    page.evaluate("untilQuiet().then(awaitClick)")
-    target.hover()  # the page may have moved under the pointer
-    page.mouse.down()
-    page.mouse.up()
-    return float(page.evaluate("answerMs()"))
-
-
-def _open(browser: Browser, address: str) -> Page:
-    page = browser.new_page(viewport={"width": 1440, "height": 900})
-    page.set_default_timeout(_PATIENCE_S * 1000)
-    page.add_init_script(path=_TIMER)
-    page.goto(address)
-    return page
-
-
-@contextmanager
-def _serving_empty_page() -> Iterator[str]:
-    """With the product's own options, some of which make a rerun quicker."""
-    own = ((name, value) for name, value in STREAMLIT_OPTIONS.items() if "theme" not in name)
-    options = [f"--{name}={str(value).lower()}" for name, value in own]
-    with TemporaryDirectory() as folder:
-        (script := Path(folder, "empty.py")).write_text("import streamlit\nstreamlit.button('Go')")
-        run = ["streamlit", "run", str(script), *options, "--server.address=127.0.0.1"]
-        with _serving([*run, "--server.port"]) as address:
-            yield address
-
-
-@contextmanager
-def _serving(arguments: list[str]) -> Iterator[str]:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
-    command = [sys.executable, "-m", *arguments, str(port)]
-    with subprocess.Popen(command, env=os.environ | {"LAP_TOKEN": _TOKEN}) as process:
-        try:
-            _wait_until(lambda: process.poll() is not None or _answers(port))
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            process.terminate()
-
-
-def _wait_until(condition: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + _PATIENCE_S
-    while not condition():
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"The servers were not ready within {_PATIENCE_S} s.")
-        time.sleep(0.2)
-
-
-def _answers(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0

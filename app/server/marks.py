@@ -1,17 +1,16 @@
 """The server's side of `scripts/marks.js`: one edit in, the video's marks as they now are out."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from lap_core.datasets.annotation import TEST, Mark
+from lap_core.datasets.annotation import NORMAL, TEST, Mark
 from lap_core.errors import ConflictError, LapError
-from lap_core.library.marking import true_frames
-from lap_core.workspace import Workspace
-from lap_core.workspace.edits import edit_videos
-from lap_core.workspace.marks import MarkChange, change_marks, checked_mark
-from lap_core.workspace.records import Json, Video
-from lap_core.workspace.videos import get_video
+from lap_core.library.catalogue import Json, Video, Workspace, get_video
+from lap_core.library.editing import edit_videos
+from lap_core.library.marking import true_frames, verdict_on
+from lap_core.library.marks import MarkChange, Verdict, as_change, change_marks, checked_mark
 
 
 class _SentMark(BaseModel):
@@ -30,6 +29,32 @@ class Edit(BaseModel):
     after: _SentMark | None = None
     place: Annotated[int, Field(ge=0)] | None = None  # among the marks, if not the usual one
     reviewed: bool | None = None
+
+
+class ShownEvent(BaseModel):
+    start_frame: int
+    peak_frame: int
+    end_frame: int
+    label: str  # that confirms it
+
+
+def verdicts(video: Video, events: Sequence[ShownEvent]) -> list[Json]:
+    """Give each event's state, and the edits that would confirm and dismiss it."""
+
+    def edit(event: ShownEvent, label: str) -> Json:
+        change = as_change(
+            video.marks, Verdict(video.id, event.start_frame, event.end_frame, label)
+        )
+        return {"before": change.before, "after": change.after}
+
+    return [
+        {
+            "state": verdict_on(video, each.start_frame, each.peak_frame, each.end_frame),
+            "confirm": edit(each, each.label),
+            "dismiss": edit(each, NORMAL),
+        }
+        for each in events
+    ]
 
 
 def marks_state(workspace: Workspace, video: Video) -> Json:

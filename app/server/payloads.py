@@ -10,15 +10,12 @@ from lap_core.encoders.vectors import as_float
 from lap_core.errors import LapError, NotReadyError
 from lap_core.learning.pseudo_labelled_frames import gets_pseudo_labels
 from lap_core.library import playback
+from lap_core.library.catalogue import Json, Video, Workspace, list_models, source_of
 from lap_core.library.explanation import explain, forecast_of, scores_by
 from lap_core.library.marking import suggested_labels
 from lap_core.media.playback import frames_per_fragment
 from lap_core.semantics.events import Event
 from lap_core.timeline import HORIZONS_S, Array, Spans
-from lap_core.workspace import Workspace
-from lap_core.workspace.models import list_models
-from lap_core.workspace.records import Json, Video
-from lap_core.workspace.sources import source_of
 
 _MAX_PSI_CELLS = 16_000_000
 _SAME_TIME_S = 1e-6

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
@@ -11,17 +11,14 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from lap_core.errors import LapError
-from lap_core.jobs.kinds import examining_order
+from lap_core.jobs.kinds import examining_job
 from lap_core.jobs.queue import State, dismiss, visible_jobs
 from lap_core.learning.pseudo_labelled_frames import pseudo_labelled_frames
 from lap_core.library import playback
-from lap_core.workspace.models import find_model
-from lap_core.workspace.records import Video
-from lap_core.workspace.sources import source_of
-from lap_core.workspace.videos import get_video
+from lap_core.library.catalogue import Video, find_model, get_video, source_of
 
 from ..common import workspace
-from .marks import Edit, apply_edit, marks_state
+from .marks import Edit, ShownEvent, apply_edit, marks_state, verdicts
 from .payloads import forecast_payload, review_payload, rival_payload
 
 # Addresses carry the content's key, so a browser may keep what it has fetched.
@@ -29,6 +26,7 @@ _KEEP = {"Cache-Control": "private, max-age=86400"}
 _NEVER_KEEP = {"Cache-Control": "no-store"}
 # Naming an encoding keeps Streamlit from gzipping arrays, which takes longer than sending them.
 _ARRAYS = _NEVER_KEEP | {"Content-Encoding": "identity"}
+_SHOWN_EVENTS = TypeAdapter(list[ShownEvent])
 
 
 def thumbnail_url(video: Video, frame: int) -> str | None:
@@ -47,12 +45,12 @@ def _rival(video: Video, model_id: int | None = None) -> Response:
 
 def _examine(video: Video, model_id: int, body: bytes) -> Response:
     """Queue the job that a rival's scores wait for, or say why the last such job failed."""
-    order = examining_order(video, find_model(workspace(), model_id))
-    earlier = [job for job in visible_jobs(workspace()) if job.arguments == order.arguments]
+    request = examining_job(video, find_model(workspace(), model_id))
+    earlier = [job for job in visible_jobs(workspace()) if job.arguments == request.arguments]
     if earlier and earlier[-1].state == State.FAILED:
         dismiss(workspace(), earlier[-1].id)
         raise LapError(earlier[-1].outcome)
-    order.place(workspace())
+    request.submit(workspace())
     return Response(status_code=202)
 
 
@@ -73,11 +71,11 @@ def _marks(video: Video) -> Response:
 
 
 def _edit_marks(video: Video, body: bytes) -> Response:
-    try:
-        edit = Edit.model_validate_json(body)
-    except ValidationError as error:
-        return PlainTextResponse(str(error), 400)
-    return JSONResponse(apply_edit(workspace(), video, edit))
+    return JSONResponse(apply_edit(workspace(), video, Edit.model_validate_json(body)))
+
+
+def _verdicts(video: Video, body: bytes) -> Response:
+    return JSONResponse(verdicts(video, _SHOWN_EVENTS.validate_json(body)))
 
 
 def _file(video: Video) -> Response:
@@ -112,6 +110,8 @@ def _route(path: str, respond: Callable[..., Response], method: str = "GET") -> 
     def answer(video_id: int, **arguments: object) -> Response:
         try:
             return respond(get_video(workspace(), video_id), **arguments)
+        except ValidationError as error:
+            return PlainTextResponse(str(error), 400)
         except (LapError, OSError) as error:
             return PlainTextResponse(str(error), 404)
 
@@ -138,6 +138,7 @@ ROUTES = [
     _route("pseudo-labels", _pseudo_labels),
     _route("marks", _marks),
     _route("marks", _edit_marks, "POST"),
+    _route("verdicts", _verdicts, "POST"),
     _route("file", _file),
     _route("fragment/{number:int}", _fragment),
     _route("still/{frame:int}", _still),

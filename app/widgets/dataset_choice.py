@@ -5,15 +5,14 @@ from collections.abc import Sequence
 import streamlit as st
 
 from lap_core.jobs.kinds import ADDING
-from lap_core.workspace.records import Dataset
-from lap_core.workspace.videos import list_datasets
+from lap_core.library.catalogue import Dataset, list_datasets
 
 from ..common import choose_by_id, library_button, workspace
 from .jobs_panel import show_jobs
 
 
 def header_with_dataset(title: str) -> Dataset | None:
-    """None in an empty workspace, after saying what to do about that."""
+    """Draw a page's title and its menu of datasets. With no dataset, say so and return None."""
     datasets = list_datasets(workspace())
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header(title, width="stretch")

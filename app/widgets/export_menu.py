@@ -9,13 +9,12 @@ import streamlit as st
 from pathvalidate import sanitize_filename
 
 from lap_core.export import clips, records
+from lap_core.library.catalogue import Json, Video, get_video
 from lap_core.library.events import EventQuery, count_events, list_events
 from lap_core.library.explanation import Explanation, explain
 from lap_core.library.ranking import ranked_library
 from lap_core.scoring.saving import stored_scores
 from lap_core.wording import clock_time, counted
-from lap_core.workspace.records import Json, Video
-from lap_core.workspace.videos import get_video
 
 from ..common import errors_shown, workspace
 

@@ -7,8 +7,8 @@ import streamlit as st
 from lap_core.jobs import queue
 from lap_core.jobs.kinds import Kind
 from lap_core.jobs.queue import ACTIVE, State
+from lap_core.library.catalogue import Job
 from lap_core.wording import clock_time
-from lap_core.workspace.records import Job
 
 from ..common import plain, workspace
 

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from lap_core.library.ranking import library_snapshot
+from lap_core.library.snapshot import Snapshot, library_snapshot
 from lap_core.scoring.runs import Unscored
 from lap_core.scoring.writing import count_unwritten
 from lap_core.wording import counted
-from lap_core.workspace.snapshot import Snapshot
 
 from ..common import choose_by_id, library_button, plain, workspace
 

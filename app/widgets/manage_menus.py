@@ -8,7 +8,10 @@ from ..common import errors_shown, plain
 
 
 def rename_menu(label: str, name: str, rename: Callable[[str], None], key: str) -> None:
-    """`key` names the thing, so that the popover closes when it has done its work."""
+    """Draw the popover that renames a thing.
+
+    `key` names the thing, so that the popover closes when it has done its work.
+    """
     key = f"rename-{key}-{hash(name)}"
     with st.popover(label, key=key), st.form(f"{key}-form", border=False), errors_shown():
         new_name = st.text_input("New name", name, key=f"{key}-name")

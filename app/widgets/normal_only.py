@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from lap_core.workspace.models import list_models
-from lap_core.workspace.videos import list_datasets
+from lap_core.library.catalogue import list_datasets, list_models
 
 from ..common import plain, workspace
 

@@ -4,9 +4,9 @@ import streamlit as st
 
 from lap_core.anticipation.recipe import FORWARD_BACKWARD, ONE_CLASS
 from lap_core.detection.recipe import BUILT_IN, Recipe
-from lap_core.jobs.kinds import Order, training_order
-from lap_core.learning.teaching import VALIDATION_SHARE, VIDEOS_TO_VALIDATE, Material
-from lap_core.workspace.records import Dataset
+from lap_core.jobs.kinds import JobRequest, training_job
+from lap_core.learning.teaching import VALIDATION_SHARE, VIDEOS_TO_VALIDATE, DatasetCounts
+from lap_core.library.catalogue import Dataset
 
 RECIPES = {"default": "Default", "paper": "As in the LAP paper"}
 ALL_RECIPES = RECIPES | {ONE_CLASS: "Normal footage only"}
@@ -21,9 +21,9 @@ _SWITCHES = {
 }
 
 
-def ask_recipe(dataset: Dataset, material: Material) -> str:
-    """Without abnormal examples, only one recipe can work."""
-    usual = ONE_CLASS if "abnormal" in material.lacks else "default"
+def ask_recipe(dataset: Dataset, counts: DatasetCounts) -> str:
+    """Draw the choice of recipe. Without abnormal examples, only one can work."""
+    usual = ONE_CLASS if "abnormal" in counts.lacks else "default"
     return st.segmented_control(
         "Recipe",
         ALL_RECIPES,
@@ -34,13 +34,13 @@ def ask_recipe(dataset: Dataset, material: Material) -> str:
     )
 
 
-def ask_settings(dataset: Dataset, material: Material, base: str) -> Order:
-    settings = _ask_one_class() if base == ONE_CLASS else _ask_weak(dataset, material, base)
+def ask_settings(dataset: Dataset, counts: DatasetCounts, base: str) -> JobRequest:
+    settings = _ask_one_class() if base == ONE_CLASS else _ask_weak(dataset, counts, base)
     left, right = st.columns([2, 1])
     name = left.text_input("Name", placeholder="The dataset's, with a number").strip()
     seed = right.number_input("Seed", 0, 2**31, 0)
     then_use = st.toggle("Rank this dataset with the new model", True)
-    return training_order(dataset, name or None, base, settings, seed=seed, then_use=then_use)
+    return training_job(dataset, name or None, base, settings, seed=seed, then_use=then_use)
 
 
 def _ask_one_class() -> dict[str, object]:
@@ -63,11 +63,11 @@ def _ask_one_class() -> dict[str, object]:
     return settings
 
 
-def _ask_weak(dataset: Dataset, material: Material, base: str) -> dict[str, object]:
+def _ask_weak(dataset: Dataset, counts: DatasetCounts, base: str) -> dict[str, object]:
     recipe = BUILT_IN[base]
-    if recipe.is_paper and material.uncaptioned_videos:
+    if recipe.is_paper and counts.uncaptioned_videos:
         st.warning("This recipe needs captions, or all three switches off. Caption in the library.")
-    return _ask_network(recipe) | {"validation_share": _ask_validation(dataset, material)}
+    return _ask_network(recipe) | {"validation_share": _ask_validation(dataset, counts)}
 
 
 def _ask_network(recipe: Recipe) -> dict[str, object]:
@@ -91,8 +91,8 @@ def _ask_network(recipe: Recipe) -> dict[str, object]:
     return settings
 
 
-def _ask_validation(dataset: Dataset, material: Material) -> float:
-    has_plenty, can_spare = material.smaller_class >= VIDEOS_TO_VALIDATE, material.smaller_class > 1
+def _ask_validation(dataset: Dataset, counts: DatasetCounts) -> float:
+    has_plenty, can_spare = counts.smaller_class >= VIDEOS_TO_VALIDATE, counts.smaller_class > 1
     is_on = st.toggle(
         "Hold videos back for validation",
         has_plenty,
@@ -106,5 +106,5 @@ def _ask_validation(dataset: Dataset, material: Material) -> float:
         st.caption(f"Off: with under {VIDEOS_TO_VALIDATE} videos of a class, each one is needed.")
     # A small class must still give up one whole video.
     return (
-        min(0.5, max(VALIDATION_SHARE, 1.01 / material.smaller_class)) if is_on and can_spare else 0
+        min(0.5, max(VALIDATION_SHARE, 1.01 / counts.smaller_class)) if is_on and can_spare else 0
     )

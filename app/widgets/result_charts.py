@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from lap_core.evaluation.tables import Table
-from lap_core.workspace.records import Json
+from lap_core.library.catalogue import Json
 
 from ..common import plain
 from .charts import GREY, ORANGE, TEAL, chart_text, show_chart

@@ -4,10 +4,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from lap_core.ingest.streams import PSI_STREAMS
+from lap_core.library.catalogue import Video
 from lap_core.library.events import EventQuery
 from lap_core.library.search import Hit, more_like, search
-from lap_core.workspace.records import Video
-from lap_core.workspace.snapshot import Snapshot
+from lap_core.library.snapshot import Snapshot
 
 from ..common import workspace
 from ..viewer.moments import Action, Moment

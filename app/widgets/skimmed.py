@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from lap_core.jobs.kinds import queue_full_analysis
-from lap_core.workspace.records import Video
+from lap_core.library.catalogue import Video
 
 from ..common import errors_shown, workspace
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import streamlit as st
 
 from lap_core.errors import LapError
-from lap_core.workspace.marks import MarkChange, undo_changes
+from lap_core.library.marks import MarkChange, undo_changes
 
 from ..common import plain, workspace
 

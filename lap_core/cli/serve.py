@@ -39,8 +39,8 @@ def demo(
     """Open the app on sample footage, in a workspace of its own."""
     from lap_core.cli.launcher import launch
     from lap_core.files import data_dir
-    from lap_core.jobs.kinds import demo_order
+    from lap_core.jobs.kinds import demo_job
 
     opened = lap_core.Workspace(workspace or data_dir() / "demo")
-    demo_order(real=real).place(opened, once=True)
+    demo_job(real=real).submit(opened, once=True)
     launch(opened, host, port, open_browser=browser, page="review")

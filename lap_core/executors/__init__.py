@@ -14,7 +14,10 @@ __all__ = ["LOCAL", "Executor", "Task", "open_executor"]
 
 @contextmanager
 def open_executor(cluster: str | None, compute: Compute | None = None) -> Iterator[Executor]:
-    """`cluster` is the address of a Ray head node. Its workers last until the block ends."""
+    """Give the executor for this machine, or for a cluster.
+
+    `cluster` is the address of a Ray head node. Its workers last until the block ends.
+    """
     if not cluster:
         yield LOCAL
         return

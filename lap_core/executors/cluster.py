@@ -13,7 +13,7 @@ import ray
 from lap_core.encoders.compute import Compute
 from lap_core.errors import LapError
 from lap_core.executors.remote import POLL_S, RemoteWorker, WorkerLostError
-from lap_core.executors.tasks import Finished, Preparation, Share, Task
+from lap_core.executors.tasks import Finished, Preparation, Task, TaskProgress
 from lap_core.progress import Progress
 from lap_core.wording import counted
 
@@ -79,11 +79,11 @@ class _Run[T]:
     ) -> None:
         self._root, self._prepare, self._progress = root, prepare, progress
         self._count, self._stopped = len(tasks), threading.Event()
-        self._waiting: SimpleQueue[tuple[Task[T], Share]] = SimpleQueue()
+        self._waiting: SimpleQueue[tuple[Task[T], TaskProgress]] = SimpleQueue()
         self._ended: SimpleQueue[Finished[T] | tuple[RemoteWorker, BaseException]] = SimpleQueue()
         self._threads: list[threading.Thread] = []
         for task in tasks:
-            self._waiting.put((task, Share(progress, task.size, self._stopped)))
+            self._waiting.put((task, TaskProgress(progress, task.size, self._stopped)))
 
     def on(self, workers: Sequence[RemoteWorker]) -> Generator[Finished[T]]:
         living = set(workers)
@@ -100,13 +100,15 @@ class _Run[T]:
                     self._count -= 1
                     yield ended
                 else:
-                    self._bear(living, *ended)
+                    self._handle_loss(living, *ended)
         finally:
             self._stopped.set()
             for thread in self._threads:  # the list may still grow
                 thread.join()
 
-    def _bear(self, living: set[RemoteWorker], worker: RemoteWorker, error: BaseException) -> None:
+    def _handle_loss(
+        self, living: set[RemoteWorker], worker: RemoteWorker, error: BaseException
+    ) -> None:
         if not isinstance(error, WorkerLostError):
             raise error
         if living == {worker}:
@@ -127,7 +129,7 @@ class _Run[T]:
         self._threads.append(thread)
 
     def _employ(self, worker: RemoteWorker) -> None:
-        at_once = worker.prepare(self._prepare, Share(self._progress, 0, self._stopped))
+        at_once = worker.prepare(self._prepare, TaskProgress(self._progress, 0, self._stopped))
         for _ in range(at_once):
             self._start(self._feed, worker)
 
@@ -140,7 +142,7 @@ class _Run[T]:
                 self._waiting.put((task, share))
                 raise
 
-    def _next_tasks(self) -> Iterator[tuple[Task[T], Share]]:
+    def _next_tasks(self) -> Iterator[tuple[Task[T], TaskProgress]]:
         """An empty queue is not the end, since a lost worker's tasks return to it."""
         while not self._stopped.is_set():
             with suppress(Empty):

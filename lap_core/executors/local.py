@@ -5,7 +5,7 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
-from lap_core.executors.tasks import Executor, Finished, Preparation, Share, Task
+from lap_core.executors.tasks import Executor, Finished, Preparation, Task, TaskProgress
 from lap_core.progress import Progress
 
 
@@ -21,7 +21,7 @@ class _Local:
         at_once, stopped = prepare(progress), threading.Event()
 
         def perform(task: Task[T]) -> Finished[T]:
-            share = Share(progress, task.size, stopped)
+            share = TaskProgress(progress, task.size, stopped)
             return share.settle(task, lambda: task.work(root, share))
 
         progress.begin(stage, sum(task.size for task in tasks))

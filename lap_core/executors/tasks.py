@@ -40,7 +40,7 @@ class Executor(Protocol):
         tasks: Sequence[Task[T]],
         progress: Progress,
     ) -> Generator[Finished[T]]:
-        """Each task as it ends. Any error but a bad video's stops them all, as closing does."""
+        """Yield each task as it ends. Closing, or any error but a bad video's, stops them all."""
 
 
 def within(root: Path, path: Path) -> Path:
@@ -48,7 +48,7 @@ def within(root: Path, path: Path) -> Path:
     return path.relative_to(root) if path.is_relative_to(root) else path.absolute()
 
 
-class Share(Progress):
+class TaskProgress(Progress):
     """One task's part of the bar, which neither a wrong estimate nor a second try can overfill."""
 
     def __init__(self, whole: Progress, size: float, stopped: threading.Event) -> None:

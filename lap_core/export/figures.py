@@ -51,7 +51,7 @@ def video_figures(found: Explanation) -> dict[str, str]:
 
 
 def evaluation_figures(result: Json) -> dict[str, str]:
-    """From `Evaluation.to_json()`: ROC and PR curves, classes (LAP Figure 6) and anticipation."""
+    """Draw an evaluation's ROC and PR curves, classes (LAP Figure 6) and anticipation."""
     figures: dict[str, str] = {}
     curves = result["diagnosis"]
     if curves["recall"]:

@@ -47,7 +47,7 @@ def events_csv(events: Iterable[LibraryEvent]) -> str:
 
 
 def scores_csv(workspace: Workspace, scored: Iterable[ScoredVideo]) -> Iterator[str]:
-    """A line per frame, in a piece per video, so that a large library needs little memory."""
+    """Write a line per frame, a video at a time, so that a large library needs little memory."""
     yield as_csv([("dataset", "video", "frame", "time_s", "score")])
     for each in scored:
         names = as_csv([(each.video.dataset.name, each.video.name)]).rstrip("\n")

@@ -36,7 +36,7 @@ def video_report(workspace: Workspace, video: Video) -> str:
 
 
 def evaluation_report(workspace: Workspace, result: Json) -> str:
-    """From `Evaluation.to_json()`."""
+    """Write the HTML report of an evaluation, given as `Evaluation.to_json()`."""
     return _templates.get_template("evaluation.html").render(
         result=result,
         titles=TITLES,

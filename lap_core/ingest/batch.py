@@ -26,7 +26,7 @@ Outcome = tuple[Entry, Content | UnreadableVideoError]
 def analyse_all(
     analyser: Analyser, entries: Sequence[Entry], progress: Progress, executor: Executor = LOCAL
 ) -> Generator[Outcome]:
-    """Each video's outcome as soon as it is known. Only new content loads the model."""
+    """Analyse the entries, and yield each as it ends. Only new content loads the model."""
     return analyse_each([(entry, analyser) for entry in entries], "Analysing", progress, executor)
 
 
@@ -91,7 +91,8 @@ def _task(analyser: Analyser, entry: Entry, key: str | None) -> Task[Content]:
     source, fps = within(analyser.root, entry.footage), entry.annotation.fps
     frames = open_footage(entry.footage, fps).expected_frames
     work = partial(_analyse, analyser, source, key, fps)
-    return Task(str(entry.footage), work, frames, analyser.builds_on(key) if key else [], [source])
+    files = analyser.reading.builds_on(analyser.store, key) if key else []
+    return Task(str(entry.footage), work, frames, files, [source])
 
 
 def _load(encoder: ImageTextEncoder, progress: Progress) -> int:

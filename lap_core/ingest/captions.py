@@ -16,6 +16,7 @@ from lap_core.encoders.sentences import open_sentence_encoder
 from lap_core.errors import LapError, UnreadableVideoError
 from lap_core.executors import LOCAL, Executor, Task, open_executor
 from lap_core.files import atomic
+from lap_core.fingerprints import fingerprint
 from lap_core.ingest.completion import in_full
 from lap_core.ingest.streams import with_text
 from lap_core.progress import SILENT, Progress
@@ -23,7 +24,6 @@ from lap_core.semantics.shots import choose_shots
 from lap_core.timeline import Array
 from lap_core.wording import counted
 from lap_core.workspace import Workspace
-from lap_core.workspace.derived import fingerprint
 from lap_core.workspace.recording import set_generated_captions
 from lap_core.workspace.records import Captions, Video
 from lap_core.workspace.sources import source_of
@@ -53,7 +53,7 @@ class CaptionReport:
 
 
 @dataclass(frozen=True)
-class _Order:
+class _Missing:
     """The captions that one video lacks."""
 
     video: Video
@@ -137,7 +137,7 @@ def write_captions(
     yield from ((video, record(video), 0) for video in videos if video not in waiting)
     compute = options.compute or Compute()
     prepare = partial(_load, checkpoint, compute)
-    groups = _grouped(_Order(v, record(v), _plan(root, v, options)) for v in waiting)
+    groups = _grouped(_Missing(v, record(v), _plan(root, v, options)) for v in waiting)
     while groups:
         tasks = {_task(group, checkpoint, compute): group for group in groups}
         stage = f"Writing {counted(int(sum(task.size for task in tasks)), 'caption')}"
@@ -154,8 +154,8 @@ def write_captions(
                     raise outcome
 
 
-def _grouped(orders: Iterable[_Order]) -> list[list[_Order]]:
-    groups: list[list[_Order]] = []
+def _grouped(orders: Iterable[_Missing]) -> list[list[_Missing]]:
+    groups: list[list[_Missing]] = []
     room = 0
     for order in orders:
         if len(order.plan) > room or not groups:
@@ -166,7 +166,7 @@ def _grouped(orders: Iterable[_Order]) -> list[list[_Order]]:
     return groups
 
 
-def _task(orders: list[_Order], checkpoint: Checkpoint, compute: Compute) -> Task[None]:
+def _task(orders: list[_Missing], checkpoint: Checkpoint, compute: Compute) -> Task[None]:
     videos = [order.video for order in orders]
     return Task(
         ", ".join(video.name for video in videos),
@@ -185,7 +185,7 @@ def _load(checkpoint: Checkpoint, compute: Compute, progress: Progress) -> int:
 
 
 def _write(
-    orders: list[_Order], checkpoint: Checkpoint, compute: Compute, root: Path, progress: Progress
+    orders: list[_Missing], checkpoint: Checkpoint, compute: Compute, root: Path, progress: Progress
 ) -> None:
     from lap_core.encoders.captioner import open_captioner
 

@@ -30,7 +30,7 @@ def in_full(
 
 
 def run_fast_pass(workspace: Workspace, videos: Sequence[Video], progress: Progress) -> list[str]:
-    """With the encoder that each had before. Returns the problems."""
+    """Analyse these videos again, with the encoder that each had before. Returns the problems."""
     orders: dict[Analyser, list[tuple[Video, Analyser]]] = defaultdict(list)
     for video in videos:
         stream = video.streams["visual"]

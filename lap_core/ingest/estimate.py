@@ -33,7 +33,10 @@ _WIDEST_ROW_BYTES, _INDEX_BYTES_PER_FRAME, _THUMBNAILS_BYTES = 2_200, 16, 1_000_
 def announce_cost(
     analyser: Analyser, entries: Sequence[Entry], progress: Progress, *, skim: bool, is_local: bool
 ) -> None:
-    """A few files stand for all, in proportion to their bytes. Finished ones cost nothing."""
+    """Log the time and room that these entries need, or refuse them if they cannot fit.
+
+    A few files stand for all, in proportion to their bytes. Finished ones cost nothing.
+    """
     sizes = np.array([_bytes(entry.footage) for entry in entries])
     if (total := sizes.sum()) < _LARGE_BYTES:
         return

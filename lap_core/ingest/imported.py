@@ -9,10 +9,10 @@ from lap_core.datasets.entries import Entry
 from lap_core.datasets.features import fits_snippets
 from lap_core.datasets.held_values import check_within, read_captions
 from lap_core.errors import DamagedError, LapError
+from lap_core.fingerprints import fingerprint
 from lap_core.media.formats import MAX_FRAMES
 from lap_core.timeline import SNIPPET_FRAMES, Array
 from lap_core.workspace.arrays import as_npy, store
-from lap_core.workspace.derived import fingerprint
 from lap_core.workspace.recognition import Content
 from lap_core.workspace.records import Captions, Origin, Stream, Video
 from lap_core.workspace.timelines import store_captions, stored_rows
@@ -36,7 +36,10 @@ class Importer:
             self._kinds[name] = _usual_kind(name, entries)
 
     def content(self, entry: Entry, footage: Content | None) -> Content:
-        """`footage` is what is known from the video's own frames, if it has any."""
+        """Check and store an entry's features and captions.
+
+        `footage` is what is known from the video's own frames, if it has any.
+        """
         frames = footage.frames if footage else entry.annotation.frames
         arrays = {name: files.read(frames) for name, files in entry.features.items()}
         captions = read_captions(entry.captions) if entry.captions else None

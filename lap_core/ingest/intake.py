@@ -46,7 +46,7 @@ class Intake:
         return get_dataset(self.workspace, known).name if known else self._recorder.dataset_name
 
     def videos(self) -> list[Video]:
-        """Those recorded so far, read anew, since splits may change as later videos arrive."""
+        """Read the videos recorded so far. Their splits may change as later videos arrive."""
         dataset_id, recorded = self._recorder.dataset_id, self._recorder.recorded
         videos = videos_of(self.workspace, dataset_id) if dataset_id and recorded else []
         return [video for video in videos if video.id in recorded]

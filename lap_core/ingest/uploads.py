@@ -10,9 +10,9 @@ from pathvalidate import sanitize_filename
 
 from lap_core.errors import LapError
 from lap_core.files import flush_to_disk
+from lap_core.fingerprints import fingerprint
 from lap_core.media.content import content_key
 from lap_core.workspace import Workspace
-from lap_core.workspace.derived import fingerprint
 from lap_core.workspace.folder import UPLOAD_PREFIX
 
 

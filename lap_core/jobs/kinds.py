@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 from lap_core.anticipation.recipe import FORWARD_BACKWARD
 from lap_core.datasets.folder import find_videos
+from lap_core.fingerprints import Inputs, fingerprint
 from lap_core.jobs.queue import Lane, submit
 from lap_core.learning.inputs import evaluation_inputs, learning_inputs
 from lap_core.learning.kept import experiment_title
 from lap_core.learning.recipes import load_recipe
-from lap_core.library.ranking import library_snapshot
+from lap_core.library.snapshot import library_snapshot
 from lap_core.wording import counted
 from lap_core.workspace import Workspace
-from lap_core.workspace.derived import Inputs, fingerprint
 from lap_core.workspace.lookup import check_name
 from lap_core.workspace.records import Dataset, Job, Json, Model, Video
 from lap_core.workspace.sources import source_of
@@ -43,7 +43,7 @@ DEMOS = (Kind.SYNTHETIC_DEMO, Kind.REAL_SAMPLES)
 ADDING = (Kind.ADD, *DEMOS)
 
 
-class Order(NamedTuple):
+class JobRequest(NamedTuple):
     """A job before it is queued."""
 
     kind: Kind
@@ -51,7 +51,7 @@ class Order(NamedTuple):
     lane: Lane
     arguments: Json
 
-    def place(self, workspace: Workspace, *, once: bool = False) -> Job:
+    def submit(self, workspace: Workspace, *, once: bool = False) -> Job:
         return submit(workspace, *self, inputs=self._inputs(workspace), once=once)
 
     def _inputs(self, workspace: Workspace) -> Inputs | None:
@@ -86,7 +86,7 @@ def queue_add(
 
 
 def queue_full_analysis(workspace: Workspace, videos: Sequence[Video]) -> None:
-    """Adding a skimmed video again completes it, and keeps what was said about it."""
+    """Queue these skimmed videos to be added again in full, which keeps their labels and marks."""
     sources: dict[str, list[Path]] = defaultdict(list)
     for video in videos:
         if video.skimmed:
@@ -95,18 +95,18 @@ def queue_full_analysis(workspace: Workspace, videos: Sequence[Video]) -> None:
         queue_add(workspace, paths, dataset)
 
 
-def demo_order(*, real: bool) -> Order:
+def demo_job(*, real: bool) -> JobRequest:
     if real:
-        return Order(Kind.REAL_SAMPLES, "Fetching the real sample clips", Lane.LONG, {})
-    return Order(Kind.SYNTHETIC_DEMO, "Making the synthetic demo", Lane.LONG, {})
+        return JobRequest(Kind.REAL_SAMPLES, "Fetching the real sample clips", Lane.LONG, {})
+    return JobRequest(Kind.SYNTHETIC_DEMO, "Making the synthetic demo", Lane.LONG, {})
 
 
-def caption_order(dataset: Dataset, per_minute: float) -> Order:
+def caption_job(dataset: Dataset, per_minute: float) -> JobRequest:
     arguments = {"dataset_id": dataset.id, "per_minute": per_minute}
-    return Order(Kind.CAPTION, f"Captioning {dataset.name}", Lane.LONG, arguments)
+    return JobRequest(Kind.CAPTION, f"Captioning {dataset.name}", Lane.LONG, arguments)
 
 
-def training_order(
+def training_job(
     dataset: Dataset,
     name: str | None = None,
     recipe: str = "default",
@@ -114,8 +114,8 @@ def training_order(
     *,
     seed: int = 0,
     then_use: bool = True,
-) -> Order:
-    """Without a name, the model gets the dataset's and a number."""
+) -> JobRequest:
+    """Ask for a model to be trained. Without a name, it gets the dataset's and a number."""
     if name is not None:
         check_name(name, "model")
     chosen = load_recipe(recipe, settings)  # a bad setting is better refused now than later
@@ -127,43 +127,43 @@ def training_order(
         "seed": seed,
         "then_use": then_use,
     }
-    return Order(Kind.TRAIN, f"Training on {dataset.name}", _lane_for(chosen.head), arguments)
+    return JobRequest(Kind.TRAIN, f"Training on {dataset.name}", _lane_for(chosen.head), arguments)
 
 
-def ranking_order(dataset: Dataset, model: Model) -> Order:
+def ranking_job(dataset: Dataset, model: Model) -> JobRequest:
     arguments = {"dataset_id": dataset.id, "model_id": model.id}
     title = f"Ranking {dataset.name} with {model.name}"
-    return Order(Kind.RANK, title, _lane_for(model.card["recipe"]["head"]), arguments)
+    return JobRequest(Kind.RANK, title, _lane_for(model.card["recipe"]["head"]), arguments)
 
 
-def examining_order(video: Video, model: Model) -> Order:
+def examining_job(video: Video, model: Model) -> JobRequest:
     """Have a one-class model watch a video of a dataset that it does not rank."""
     arguments, lane = (
         {"video_id": video.id, "model_id": model.id},
         _lane_for(model.card["recipe"]["head"]),
     )
-    return Order(Kind.EXAMINE, f"Scoring {video.name} with {model.name}", lane, arguments)
+    return JobRequest(Kind.EXAMINE, f"Scoring {video.name} with {model.name}", lane, arguments)
 
 
-def calibration_order(dataset: Dataset, false_alarms_per_hour: float) -> Order:
+def calibration_job(dataset: Dataset, false_alarms_per_hour: float) -> JobRequest:
     arguments = {"dataset_id": dataset.id, "false_alarms_per_hour": false_alarms_per_hour}
-    return Order(Kind.CALIBRATE, f"Calibrating {dataset.name}", Lane.SHORT, arguments)
+    return JobRequest(Kind.CALIBRATE, f"Calibrating {dataset.name}", Lane.SHORT, arguments)
 
 
-def evaluation_order(dataset: Dataset, model: Model | None) -> Order:
+def evaluation_job(dataset: Dataset, model: Model | None) -> JobRequest:
     title = f"Evaluating {model.name if model else 'the prompts alone'} on {dataset.name}"
     arguments = {"dataset_id": dataset.id, "model_id": model.id if model else None}
     lane = _lane_for(model.card["recipe"]["head"]) if model else Lane.SHORT
-    return Order(Kind.EVALUATE, title, lane, arguments)
+    return JobRequest(Kind.EVALUATE, title, lane, arguments)
 
 
-def experiment_order(
+def experiment_job(
     design: str,
     datasets: Sequence[Dataset],
     seeds: int,
     recipe: str | None = None,
     categories: Sequence[str] = (),
-) -> Order:
+) -> JobRequest:
     arguments = {
         "design": design,
         "dataset_ids": [dataset.id for dataset in datasets],
@@ -171,7 +171,9 @@ def experiment_order(
         "recipe": recipe,
         "categories": list(categories),
     }
-    return Order(Kind.EXPERIMENT, experiment_title(design, datasets), Lane.EXPERIMENTS, arguments)
+    return JobRequest(
+        Kind.EXPERIMENT, experiment_title(design, datasets), Lane.EXPERIMENTS, arguments
+    )
 
 
 def _lane_for(head: str) -> Lane:

@@ -8,7 +8,7 @@ import lap_core
 from lap_core.anticipation.recipe import ONE_CLASS
 from lap_core.errors import LapError
 from lap_core.jobs import kinds
-from lap_core.jobs.kinds import Kind, Order
+from lap_core.jobs.kinds import JobRequest, Kind
 from lap_core.jobs.queue import INPUTS, Lane
 from lap_core.learning.kept import (
     evaluate_and_keep,
@@ -17,7 +17,7 @@ from lap_core.learning.kept import (
     outdated_by,
 )
 from lap_core.learning.models import use_model
-from lap_core.learning.teaching import material_of
+from lap_core.learning.teaching import counts_of
 from lap_core.library.adding import AddReport
 from lap_core.library.demo import add_real_samples, add_synthetic_demo
 from lap_core.library.explanation import scores_by
@@ -59,30 +59,30 @@ def _real_samples(workspace: Workspace, progress: Progress) -> str:
 
 def _demo(workspace: Workspace, report: AddReport, progress: Progress) -> str:
     datasets = {video.dataset_id: video.dataset for video in report.videos}
-    for order in _tour(workspace, list(datasets.values())):
+    for request in _tour(workspace, list(datasets.values())):
         # One after another, which leaves the other lanes free for what the user starts.
-        order._replace(lane=Lane.LONG).place(workspace, once=True)
+        request._replace(lane=Lane.LONG).submit(workspace, once=True)
     return _added(report, progress)
 
 
-def _tour(workspace: Workspace, datasets: Sequence[Dataset]) -> Iterator[Order]:
+def _tour(workspace: Workspace, datasets: Sequence[Dataset]) -> Iterator[JobRequest]:
     """The jobs that fill every page. Each stands alone, so one that fails stops no other."""
-    materials = {dataset: material_of(workspace, dataset.name) for dataset in datasets}
-    testable = [dataset for dataset in datasets if materials[dataset].test_videos]
-    trainable = [dataset for dataset in testable if not materials[dataset].lacks]
-    yield from (kinds.evaluation_order(dataset, None) for dataset in testable)
+    counts_by_dataset = {dataset: counts_of(workspace, dataset.name) for dataset in datasets}
+    testable = [dataset for dataset in datasets if counts_by_dataset[dataset].test_videos]
+    trainable = [dataset for dataset in testable if not counts_by_dataset[dataset].lacks]
+    yield from (kinds.evaluation_job(dataset, None) for dataset in testable)
     # Scores must not change under someone who is watching them, so these models rank nothing.
-    yield from (kinds.training_order(dataset, then_use=False) for dataset in trainable)
+    yield from (kinds.training_job(dataset, then_use=False) for dataset in trainable)
     for dataset in testable:
-        if materials[dataset].normal_videos and embedded_video(workspace, dataset.name):
+        if counts_by_dataset[dataset].normal_videos and embedded_video(workspace, dataset.name):
             name = f"{dataset.name}-normal-only"
-            yield kinds.training_order(dataset, name, ONE_CLASS, _DEMO_ONE_CLASS, then_use=False)
+            yield kinds.training_job(dataset, name, ONE_CLASS, _DEMO_ONE_CLASS, then_use=False)
     for dataset in trainable:
-        if categories := materials[dataset].open_categories[:1]:
-            yield kinds.experiment_order("open-set", [dataset], _DEMO_SEEDS, None, categories)
+        if categories := counts_by_dataset[dataset].open_categories[:1]:
+            yield kinds.experiment_job("open-set", [dataset], _DEMO_SEEDS, None, categories)
     if len(trainable) > 1:
-        yield kinds.experiment_order("cross-dataset", trainable, _DEMO_SEEDS)
-    yield from (kinds.caption_order(dataset, _DEMO_CAPTIONS_PER_MINUTE) for dataset in datasets)
+        yield kinds.experiment_job("cross-dataset", trainable, _DEMO_SEEDS)
+    yield from (kinds.caption_job(dataset, _DEMO_CAPTIONS_PER_MINUTE) for dataset in datasets)
 
 
 def _caption(
@@ -110,15 +110,13 @@ def _train(
     name = name or next_model_name(workspace, dataset.name)
     model = lap_core.train(workspace, dataset.name, name, **options, progress=progress)
     dataset = get_dataset(workspace, dataset_id)  # it may have been renamed meanwhile
-    if material_of(workspace, dataset.name).test_videos:
+    if counts_of(workspace, dataset.name).test_videos:
         if model.card["blended"]:  # the prompts can score these videos, and are the mark to beat
-            kinds.evaluation_order(dataset, None).place(workspace)
+            kinds.evaluation_job(dataset, None).submit(workspace)
         in_use = latest_evaluations(workspace, dataset_id).get(dataset.model_id or 0)
         if dataset.model_id and in_use and outdated_by(workspace, in_use):  # and so is this one
-            kinds.evaluation_order(dataset, find_model(workspace, dataset.model_id)).place(
-                workspace
-            )
-        kinds.evaluation_order(dataset, model).place(workspace)
+            kinds.evaluation_job(dataset, find_model(workspace, dataset.model_id)).submit(workspace)
+        kinds.evaluation_job(dataset, model).submit(workspace)
     if not then_use:
         return f"Trained '{name}'."
     _rank(workspace, progress, dataset_id, model.id)

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from lap_core.datasets.annotation import TEST
+from lap_core.fingerprints import RELEASE, Inputs, fingerprint
 from lap_core.learning.leaks import leaked_videos
 from lap_core.learning.teaching import data_version, training_videos
-from lap_core.library.ranking import library_snapshot
+from lap_core.library.snapshot import library_snapshot
 from lap_core.semantics.prompt_score import METHOD_VERSION
 from lap_core.workspace import Workspace
 from lap_core.workspace.calibrations import calibration_of
-from lap_core.workspace.derived import RELEASE, Inputs, fingerprint
 from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.models import find_model
 from lap_core.workspace.records import Json, Video
@@ -21,7 +21,7 @@ def evaluation_inputs(workspace: Workspace, dataset_id: int, model_id: int | Non
 
 
 def learning_inputs(workspace: Workspace, dataset_ids: Sequence[int]) -> Inputs:
-    """For work that trains on these datasets and then tests on them."""
+    """Say what a result rests on that comes from training and then testing on these datasets."""
     return _learning_inputs(workspace, tuple(dataset_ids), workspace.revision())
 
 

@@ -5,11 +5,11 @@ from dataclasses import asdict
 from typing import Any
 
 from lap_core.evaluation.tables import Figure, Row, Table
+from lap_core.fingerprints import changed_since
+from lap_core.learning.evaluations import KeptResult, figures_of, keep_result, kept_results
 from lap_core.learning.inputs import evaluation_inputs, learning_inputs
 from lap_core.progress import Progress
 from lap_core.workspace import Workspace
-from lap_core.workspace.derived import changed_since
-from lap_core.workspace.evaluations import KeptResult, figures_of, keep_result, kept_results
 from lap_core.workspace.models import find_model
 from lap_core.workspace.records import Dataset, Json
 from lap_core.workspace.videos import get_dataset
@@ -20,7 +20,7 @@ _EVALUATION, _EXPERIMENT = "evaluate", "experiment"
 def evaluate_and_keep(
     workspace: Workspace, dataset_id: int, model_id: int | None, progress: Progress
 ) -> int:
-    """Returns the number of test videos."""
+    """Evaluate a dataset and keep the result. Returns the number of test videos."""
     from lap_core.learning.evaluating import evaluate
 
     dataset = get_dataset(workspace, dataset_id)
@@ -60,7 +60,7 @@ def experiment_title(design: str, datasets: Sequence[Dataset]) -> str:
 
 
 def latest_evaluations(workspace: Workspace, dataset_id: int) -> dict[int | None, KeptResult]:
-    """By model id, with None for the dictionary alone."""
+    """Find a dataset's latest evaluation by each model's id, with None for the dictionary."""
     own = (
         e for e in kept_results(workspace, _EVALUATION) if e.arguments["dataset_id"] == dataset_id
     )
@@ -68,7 +68,7 @@ def latest_evaluations(workspace: Workspace, dataset_id: int) -> dict[int | None
 
 
 def kept_experiments(workspace: Workspace, design: str, dataset_id: int | None) -> list[KeptResult]:
-    """Newest first; those of one dataset, or with None of any."""
+    """List the kept runs of an experiment on one dataset, or with None on any, newest first."""
     return [
         each
         for each in reversed(kept_results(workspace, _EXPERIMENT))

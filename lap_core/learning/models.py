@@ -28,7 +28,10 @@ def export_model(workspace: Workspace, name: str, file: Path | str) -> None:
 def import_model(
     workspace: Workspace, file: Path | str, name: str | None = None, *, trust: str | None = None
 ) -> Model:
-    """A head that is not built in is loaded only if `trust` repeats its `module:name`."""
+    """Add a model file to the workspace.
+
+    A head that is not built in is loaded only if `trust` repeats its `module:name`.
+    """
     from lap_core.detection.model_file import stated_recipe
     from lap_core.detection.plugins import look_for_plugins_in
 
@@ -45,7 +48,7 @@ def import_model(
 
 
 def import_uploaded_model(workspace: Workspace, file_name: str, data: bytes) -> Model:
-    """An upload is never trusted to bring code of its own."""
+    """Add an uploaded model file, which is never trusted to bring code of its own."""
     with TemporaryDirectory() as folder:
         (file := Path(folder, "upload.safetensors")).write_bytes(data)
         try:

@@ -27,7 +27,7 @@ def fit_one_class(
     compute: Compute | None = None,
     progress: Progress = SILENT,
 ) -> OneClassModel:
-    """`videos` are those that teach. Of these, it sees normal videos and dismissed marks only."""
+    """Fit a one-class model to the normal videos and the dismissed marks among these videos."""
     if isinstance(recipe, ForwardBackwardRecipe):
         recipe = recipe.sized_for((compute or Compute()).resolve_device())
 

@@ -45,7 +45,7 @@ class ScoreFolder:
         return read_scores(self._files[video.path], clock, unlabelled)
 
     def forecasts(self) -> dict[float, ScoreFolder]:
-        """By horizon, from sub-folders named like `0.5` or `1s`."""
+        """Find the forecasts for each horizon, in sub-folders named like `0.5` or `1s`."""
         return {
             horizon_s: ScoreFolder(self._root, folder, self._videos, horizon_s)
             for horizon_s, folder in self._horizon_folders().items()

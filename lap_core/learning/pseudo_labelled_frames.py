@@ -4,17 +4,17 @@ import threading
 from functools import lru_cache
 
 from lap_core.datasets.annotation import NORMAL, TRAIN
+from lap_core.fingerprints import fingerprint
 from lap_core.ingest.streams import psi_streams
 from lap_core.learning.pseudo_labels import pseudo_labels
 from lap_core.library.marking import FrameRanges, true_ranges
-from lap_core.library.ranking import library_snapshot
+from lap_core.library.snapshot import Snapshot, library_snapshot
 from lap_core.semantics.dictionary import Dictionary
 from lap_core.semantics.prompt_score import METHOD_VERSION
 from lap_core.workspace import Workspace
-from lap_core.workspace.derived import fingerprint, recall, remember
+from lap_core.workspace.derived import recall, remember
 from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.records import Json, Video
-from lap_core.workspace.snapshot import Snapshot
 
 # Videos that are opened while a dataset's labels are being computed wait for that one result.
 _COMPUTING = threading.Lock()

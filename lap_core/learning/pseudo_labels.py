@@ -9,13 +9,13 @@ import numpy as np
 
 from lap_core.datasets.annotation import ABNORMAL, NORMAL, TRAIN, categories
 from lap_core.ingest.streams import psi_streams, with_text
-from lap_core.library.ranking import library_snapshot
+from lap_core.library.marks import MarkChange, Verdict, give_verdicts
+from lap_core.library.snapshot import library_snapshot
 from lap_core.scoring.matching import matcher_for
 from lap_core.scoring.model_streams import NORMAL_SAMPLE_ROWS, sample_rows, with_readable
 from lap_core.semantics.dictionary import Dictionary
 from lap_core.timeline import Array, Timeline, marks_on
 from lap_core.workspace import Workspace
-from lap_core.workspace.marks import MarkChange, Verdict, give_verdicts
 from lap_core.workspace.records import Video
 from lap_core.workspace.timelines import Timelines
 
@@ -54,7 +54,7 @@ class PseudoLabels:
 
     @cached_property
     def winning_prompts(self) -> list[str]:
-        """Those that are some row's best match, the most frequent first."""
+        """The prompts that are some row's best match, the most frequent first."""
         wins = Counter(self.best_prompt.tolist())
         return [self.dictionary.texts[prompt] for prompt, _ in wins.most_common()]
 
@@ -144,7 +144,7 @@ def pseudo_labels(
     *,
     as_in_paper: bool = False,
 ) -> PseudoLabels | None:
-    """For one dataset: calibrated as in the recipe `default`, or raw cosines with the captions.
+    """Compute one dataset's pseudo labels, from calibrated Ψ or from the paper's raw cosines.
 
     None if no abnormal training video has that stream.
     """

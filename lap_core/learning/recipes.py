@@ -27,7 +27,10 @@ _ONE_CLASS_HEADS: dict[str, OneClassRecipe] = {
 
 
 def load_recipe(source: RecipeSource, settings: Mapping[str, object] | None = None) -> AnyRecipe:
-    """A file starts from the recipe that its `base` names, or from `default`."""
+    """Load a built-in recipe or a file, and apply the settings to it.
+
+    A file starts from the recipe that its `base` names, or from `default`.
+    """
     if isinstance(source, BaseRecipe):
         return source.with_settings(**settings or {})
     settings = settings or {}
@@ -45,7 +48,7 @@ def load_recipe(source: RecipeSource, settings: Mapping[str, object] | None = No
 
 
 def parse_settings(assignments: Sequence[str]) -> dict[str, object]:
-    """From `KEY=VALUE`, where a value is YAML and `streams` may be `rgb,flow`."""
+    """Parse `KEY=VALUE` pairs, where a value is YAML and `streams` may be `rgb,flow`."""
     settings: dict[str, object] = {}
     for assignment in assignments:
         key, equals, text = (part.strip() for part in assignment.partition("="))

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from lap_core.datasets.annotation import NORMAL, TEST, TRAIN, categories
-from lap_core.library.ranking import library_snapshot
+from lap_core.fingerprints import fingerprint
+from lap_core.library.snapshot import library_snapshot
 from lap_core.semantics.dictionary import Dictionary
 from lap_core.workspace import Workspace
-from lap_core.workspace.derived import fingerprint
 from lap_core.workspace.records import Model, Video
 
 VALIDATION_SHARE = 0.1
@@ -18,7 +18,7 @@ _HASH_CHARACTERS = 12
 
 
 @dataclass(frozen=True)
-class Material:
+class DatasetCounts:
     """A dataset in numbers, as training and evaluation see it."""
 
     normal_videos: int
@@ -46,22 +46,25 @@ class Material:
         return min(self.normal_videos, self.abnormal_videos)
 
 
-def material_of(workspace: Workspace, dataset: str) -> Material:
-    """Until something is written, asking again costs nothing."""
-    return _material_at(workspace, dataset, workspace.revision())
+def counts_of(workspace: Workspace, dataset: str) -> DatasetCounts:
+    """Count what a dataset has to teach and to test with.
+
+    Until something is written, asking again costs nothing.
+    """
+    return _counts_at(workspace, dataset, workspace.revision())
 
 
-def changes_since(model: Model, material: Material, dictionary: Dictionary) -> list[str]:
+def changes_since(model: Model, counts: DatasetCounts, dictionary: Dictionary) -> list[str]:
     """What is no longer as it was when the model was trained."""
     changed = {
-        "labels, marks or videos": model.card["data_version"] not in material.data_versions,
+        "labels, marks or videos": model.card["data_version"] not in counts.data_versions,
         "prompts": model.card.get("dictionary_version") not in (None, dictionary.version),
     }
     return [what for what, has_changed in changed.items() if has_changed]
 
 
 def training_videos(videos: Sequence[Video]) -> list[Video]:
-    """In an order that depends neither on when they were added nor on the other videos."""
+    """Pick the videos that teach, in an order that does not depend on when they were added."""
     teaching = (
         v for v in videos if v.split == TRAIN or (v.label is None and (v.marks or v.reviewed))
     )
@@ -101,14 +104,14 @@ def normal_version(videos: Sequence[Video]) -> str:
 
 
 @lru_cache(maxsize=16)
-def _material_at(workspace: Workspace, dataset: str, _revision: int) -> Material:
+def _counts_at(workspace: Workspace, dataset: str, _revision: int) -> DatasetCounts:
     videos = library_snapshot(workspace).of_dataset(dataset)
     teaching, tested = training_videos(videos), [video for video in videos if video.split == TEST]
     labels = Counter(map(video_label, teaching))
     marks = Counter(mark["label"] != NORMAL for video in teaching for mark in video.marks)
     trained = {name for video in teaching for name in categories(video.label)}
     in_both = Counter(n for video in tested for n in categories(video.label) if n in trained)
-    return Material(
+    return DatasetCounts(
         normal_videos=labels[False],
         abnormal_videos=labels[True],
         marked_videos=labels[None],

@@ -88,7 +88,10 @@ def fit_detector(
 
 
 def with_forecast(root: Path, detector: Detector, videos: Sequence[Video]) -> Detector:
-    """It learns from abnormal videos first, since only they show what leads up to an event."""
+    """Teach a detector to forecast its own score.
+
+    It learns from abnormal videos first, since only they show what leads up to an event.
+    """
     names = list(detector.card.streams)
     abnormal = [video for video in videos if video_label(video) is not False]
     chosen = abnormal if len(abnormal) >= _FORECAST_VIDEOS else videos

@@ -16,8 +16,9 @@ from lap_core.ingest.analyser import Analyser
 from lap_core.ingest.batch import analyse_all
 from lap_core.ingest.estimate import announce_cost
 from lap_core.ingest.intake import Intake
+from lap_core.ingest.readings import FULL_PASS
 from lap_core.ingest.skim import skim_all
-from lap_core.ingest.skim.passes import Skimmer
+from lap_core.ingest.skim.passes import Skim
 from lap_core.ingest.streams import encoder_of
 from lap_core.library.closer_look import refine
 from lap_core.progress import SILENT, Progress
@@ -133,8 +134,9 @@ def _add_footage(
     encoder = prepare_encoder(
         workspace, intake.dataset_name(), options.encoder, options.compute, progress
     )
-    kind, analyse = (Skimmer, skim_all) if options.skim else (Analyser, analyse_all)
-    analyser = kind(workspace.root, encoder, options.every_snippet)
+    analyse = skim_all if options.skim else analyse_all
+    reading = Skim() if options.skim else FULL_PASS
+    analyser = Analyser(workspace.root, encoder, options.every_snippet, reading)
     announce_cost(analyser, entries, progress, skim=options.skim, is_local=executor is LOCAL)
     with closing(analyse(analyser, entries, progress, executor)) as outcomes:
         for entry, content in outcomes:

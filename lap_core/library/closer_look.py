@@ -1,12 +1,13 @@
 """Scores what was skimmed, and analyses its most suspect moments in full."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from lap_core.executors import Executor
 from lap_core.ingest.analyser import Analyser
 from lap_core.ingest.batch import analyse_again
 from lap_core.ingest.skim.choices import Candidate, best_within_budget, candidates
-from lap_core.ingest.skim.passes import Refiner
+from lap_core.ingest.skim.passes import CloserLook
 from lap_core.progress import Progress
 from lap_core.scoring.factory import open_scorer
 from lap_core.scoring.runs import scores_of
@@ -33,7 +34,7 @@ def refine(
         found += candidates(each.video.id, each.scores, each.threshold)
     chosen = best_within_budget(found, sum(video.duration_s for video in skimmed.values()))
     orders = [
-        (skimmed[video_id], Refiner(skimmer.root, skimmer.encoder, ranges=ranges))
+        (skimmed[video_id], replace(skimmer, reading=CloserLook(ranges)))
         for video_id, ranges in chosen.items()
     ]
     return analyse_again(workspace, orders, "Looking closer at", progress, executor)

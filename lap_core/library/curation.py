@@ -66,7 +66,7 @@ class Move:
 def prompt_health(
     workspace: Workspace, videos: Sequence[Video], dictionary: Dictionary
 ) -> list[Health]:
-    """From one dataset's training and unlabelled videos; empty if it has none to match against."""
+    """Judge each prompt on one dataset's training and unlabelled videos, if it has any."""
     prompts, scored = _outside_test(workspace, videos, dictionary)
     if not (videos := [each.video for each in scored]):
         return []

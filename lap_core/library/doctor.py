@@ -73,7 +73,7 @@ def doctor(
     compute: Compute | None = None,
     progress: Progress = SILENT,
 ) -> Checkup:
-    """It downloads nothing. With `repair`, reports what is left."""
+    """Check the workspace, without downloading anything. With `repair`, report what is left."""
     compute, root = compute or Compute(), workspace.root
     workspace.check_catalogue()
     videos = list_videos(workspace)

@@ -9,10 +9,10 @@ from sqlalchemy import ColumnElement, Select, extract, func, select
 from sqlalchemy.orm import Session
 
 from lap_core.datasets.annotation import NORMAL, TEST, TRAIN, anomaly_label, standing_confirmations
+from lap_core.library.marks import MarkChange, Verdict, give_verdicts
 from lap_core.semantics.events import Event
 from lap_core.workspace import Workspace
 from lap_core.workspace.events import OWN_LEVEL, Piece, State, pieces_of, touching
-from lap_core.workspace.marks import MarkChange, Verdict, give_verdicts
 from lap_core.workspace.records import Video
 from lap_core.workspace.tables import (
     CameraRow,
@@ -131,7 +131,7 @@ def facets(workspace: Workspace) -> Facets:
 
 
 def false_alarms_per_hour(workspace: Workspace, threshold: float | None = None) -> float | None:
-    """On normal training footage; None if there is none."""
+    """Count the events per hour of normal training footage; None if there is no such footage."""
     with workspace.read() as session:
         is_chosen = _is_normal(session) & (VideoRow.split == TRAIN)
         unscored = select(SummaryRow.video_id).where(SummaryRow.is_fault.is_not(None))

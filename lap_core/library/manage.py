@@ -76,12 +76,12 @@ def remove_videos(workspace: Workspace, video_ids: Collection[int]) -> None:
 
 
 def remove_dataset(workspace: Workspace, dataset: str) -> None:
-    """Models that were trained on it stay."""
+    """Remove a dataset with its videos. Models that were trained on it stay."""
     remove_videos(workspace, [video.id for video in list_videos(workspace, dataset)])
 
 
 def remove_model(workspace: Workspace, model: str) -> None:
-    """Datasets that it ranked fall back to the dictionary alone."""
+    """Remove a model. Datasets that it ranked fall back to the dictionary alone."""
     record = find_model(workspace, model)
 
     def remove(session: Session) -> None:

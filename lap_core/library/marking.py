@@ -3,11 +3,12 @@
 import numpy as np
 
 from lap_core.datasets.annotation import ABNORMAL, NORMAL, categories
+from lap_core.library.marks import labels_in_use
 from lap_core.semantics.dictionary import UNCATEGORISED
 from lap_core.timeline import Timeline
 from lap_core.workspace import Workspace
 from lap_core.workspace.dictionaries import current_dictionary
-from lap_core.workspace.marks import labels_in_use
+from lap_core.workspace.events import Piece, State, said_of
 from lap_core.workspace.records import Video
 from lap_core.workspace.timelines import Timelines
 
@@ -32,3 +33,9 @@ def true_ranges(timeline: Timeline) -> FrameRanges:
     """The half-open frames of each run of true values."""
     changes = np.flatnonzero(np.diff(timeline.values.astype(int), prepend=0, append=0))
     return list(timeline.spans.frames[changes].reshape(-1, 2).tolist())
+
+
+def verdict_on(video: Video, start_frame: int, peak_frame: int, end_frame: int) -> State:
+    """Say what the video's marks make of an event that lies within it."""
+    piece = Piece(video.id, start_frame, end_frame)
+    return said_of([piece], (video.id, peak_frame), {video.id: video.marks})[0]

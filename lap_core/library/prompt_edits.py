@@ -51,5 +51,5 @@ def add_prompt(workspace: Workspace, text: str) -> None:
 
 
 def restore(workspace: Workspace, version: Dictionary) -> None:
-    """It becomes the newest version, so the history loses nothing."""
+    """Save an earlier version as the newest, so that the history loses nothing."""
     save_dictionary(workspace, version)

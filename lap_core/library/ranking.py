@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from sqlalchemy import func, select
 
 from lap_core.errors import NotWritableError
+from lap_core.library.snapshot import library_snapshot
 from lap_core.progress import SILENT, Progress
 from lap_core.scoring.dictionaries import Prompts, choose_dictionary
 from lap_core.scoring.runs import Unscored
@@ -17,11 +18,8 @@ from lap_core.semantics.events import Event
 from lap_core.workspace import Workspace
 from lap_core.workspace.dictionaries import save_dictionary
 from lap_core.workspace.records import Video
-from lap_core.workspace.snapshot import Snapshot, Snapshots
 from lap_core.workspace.tables import SummaryRow, VideoRow
 from lap_core.workspace.videos import read_by_id
-
-_snapshots = lru_cache(maxsize=1)(Snapshots)
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class Summary:
 
     @property
     def score(self) -> float:
-        """For sorting. A video without a score lies below every other."""
+        """The peak's score, to sort by. A video without a score lies below every other."""
         return self.peak.score if self.peak else -1
 
     @property
@@ -76,12 +74,8 @@ def rank(workspace: Workspace, videos: Sequence[Video]) -> list[Summary]:
     return sorted(summaries, key=lambda summary: (-summary.score, summary.video.id))
 
 
-def library_snapshot(workspace: Workspace) -> Snapshot:
-    return _snapshots(workspace).latest()
-
-
 def ranked_library(workspace: Workspace) -> list[Summary]:
-    """`rank` on every video. Until something is written, asking again costs nothing."""
+    """Rank every video. Until something is written, asking again costs nothing."""
     return _ranked(workspace, workspace.revision())
 
 

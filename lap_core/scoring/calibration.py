@@ -7,6 +7,7 @@ import numpy as np
 
 from lap_core.datasets.annotation import NORMAL, TEST, TRAIN
 from lap_core.errors import LapError
+from lap_core.fingerprints import fingerprint
 from lap_core.ingest.completion import in_full
 from lap_core.ingest.streams import psi_streams
 from lap_core.progress import SILENT, Progress
@@ -14,7 +15,6 @@ from lap_core.scoring.factory import normal_samples, open_scorer
 from lap_core.wording import counted
 from lap_core.workspace import Workspace
 from lap_core.workspace.arrays import as_npy, store
-from lap_core.workspace.derived import fingerprint
 from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.records import Video
 from lap_core.workspace.videos import existing_dataset, find_dataset, get_dataset, list_videos

@@ -20,7 +20,7 @@ class Available:
 
 
 def choose_dictionary(workspace: Workspace | None, prompts: Prompts | None) -> Dictionary:
-    """A file, a built-in name or a saved version; with None, the dictionary in use."""
+    """Load a file, a built-in name or a saved version, or with None the dictionary in use."""
     if isinstance(prompts, Dictionary):
         return prompts
     if prompts is None:

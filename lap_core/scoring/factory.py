@@ -8,6 +8,7 @@ from pathlib import Path
 from lap_core.datasets.annotation import TEST
 from lap_core.encoders.compute import Compute
 from lap_core.failures import attempt
+from lap_core.fingerprints import fingerprint
 from lap_core.ingest.streams import psi_streams, with_text
 from lap_core.progress import SILENT, Progress
 from lap_core.scoring.by_prompts import PromptScorer
@@ -23,7 +24,7 @@ from lap_core.timeline import Array, Timeline
 from lap_core.workspace import Workspace
 from lap_core.workspace.arrays import map_rows
 from lap_core.workspace.calibrations import Calibration, calibration_of
-from lap_core.workspace.derived import fingerprint, recall, remember
+from lap_core.workspace.derived import recall, remember
 from lap_core.workspace.integrity import matches_its_name
 from lap_core.workspace.models import find_model
 from lap_core.workspace.records import Dataset, Model, Video
@@ -40,7 +41,7 @@ def open_scorer(
     may_read_footage: bool = True,
     progress: Progress = SILENT,
 ) -> Scorer:
-    """With a model, its calibration applies; without, the dataset's own if it has one.
+    """Open a dataset's scorer. A model brings its calibration; without one, the dataset's applies.
 
     A page passes `may_read_footage=False`, and gets `NotReadyError` where it would have waited.
     """
@@ -129,7 +130,7 @@ def threshold_on(normal_scores: Sequence[Timeline], false_alarms_per_hour: float
 def normal_samples(
     root: Path, videos: Sequence[Video], progress: Progress = SILENT
 ) -> dict[str, Array]:
-    """By stream, the embeddings of normal footage that a calibration consists of."""
+    """Sample, by stream, the embeddings of normal footage that a calibration consists of."""
     samples = {}
     for name in {psi_streams(video)[0] for video in videos}:
         having = sorted(

@@ -22,7 +22,7 @@ def load_model(root: Path, model: Model) -> Trained:
 
 
 def read_model(path: Path, *, trust_plugins: bool = False) -> Trained:
-    """Only the kind that the file holds is imported, so a one-class model needs no PyTorch."""
+    """Read a model file. Only its own kind is imported, so a one-class model needs no PyTorch."""
     from lap_core.anticipation.model import OneClassModel
     from lap_core.anticipation.recipe import ONE_CLASS
     from lap_core.detection.model_file import stated_recipe

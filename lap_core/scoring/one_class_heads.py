@@ -63,7 +63,7 @@ class OneClassHead(Protocol):
     def fit(self, normal: Sequence[Stretch], scene_count: int, seed: int) -> Fitted: ...
 
     def examine(self, model: OneClassModel, video: Video) -> Findings:
-        """Advances the progress by the video's frames."""
+        """Find what is unusual in a video, and advance the progress by its frames."""
 
 
 def open_head(

@@ -45,7 +45,7 @@ type Outcome = ScoredVideo | Unscored
 def score_videos(
     scorer: Scorer, videos: Sequence[Video], among: Iterable[Video] = ()
 ) -> Iterator[Outcome]:
-    """Each video's scores, or why it has none, in the order of their runs.
+    """Yield each video's scores, or why it has none, in the order of their runs.
 
     The videos in `among` are read only as far as they come just before or after one of these.
     """

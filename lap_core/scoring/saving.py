@@ -48,7 +48,10 @@ def save_scores(
     editions: Mapping[int, int],
     run_of: Mapping[int, Sequence[Video]],
 ) -> None:
-    """A video that has changed or gone since it was read is left out; its turn comes again."""
+    """Write these videos' summaries and events.
+
+    A video that has changed or gone since it was read is left out; its turn comes again.
+    """
     query = select(SummaryRow.video_id, SummaryRow.edition, SummaryRow.version, SummaryRow.problem)
     ids = [each.video.id for each in outcomes]
     stored = {r.video_id: r for r in session.execute(query.where(SummaryRow.video_id.in_(ids)))}

@@ -45,7 +45,7 @@ class RowWriter:
 
 @contextmanager
 def write_rows(path: Path, width: int = 0) -> Iterator[RowWriter]:
-    """`width` matters only if no row comes."""
+    """Open a new array file to append rows to. `width` matters only if no row comes."""
     with atomic(path) as partial, partial.open("wb") as file:
         writer = RowWriter(file, width)
         yield writer
@@ -68,7 +68,10 @@ def as_npy(values: Array) -> bytes:
 
 
 def map_rows(path: Path) -> Array:
-    """`np.load` would take longer to open a video's file than a search takes to read it."""
+    """Map a stored array into memory.
+
+    `np.load` would take longer to open a video's file than a search takes to read it.
+    """
     with path.open("rb", buffering=0) as file:
         mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ, **_WITHOUT_DESCRIPTOR)
     start = _PREAMBLE_BYTES + int.from_bytes(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lap_core.workspace.derived import fingerprint
+from lap_core.fingerprints import fingerprint
 from lap_core.workspace.records import Dataset
 from lap_core.workspace.videos import get_videos
 from lap_core.workspace.workspace import Workspace
@@ -22,7 +22,10 @@ class Calibration:
 
 
 def calibration_of(workspace: Workspace, dataset: Dataset) -> Calibration | None:
-    """Without the videos in which an incident has been confirmed; None if that leaves none."""
+    """Give a dataset's own calibration.
+
+    Videos in which an incident has been confirmed are left out, which may leave none.
+    """
     if not (stored := dataset.calibration):
         return None
     chosen = set(stored["videos"])

@@ -1,7 +1,5 @@
 """Keeps computed results in the catalogue for as long as their inputs are unchanged."""
 
-import hashlib
-import json
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -12,10 +10,6 @@ from lap_core.errors import NotWritableError
 from lap_core.workspace.records import Json
 from lap_core.workspace.tables import DerivedRow
 from lap_core.workspace.workspace import Workspace
-
-
-def fingerprint(*inputs: object) -> str:
-    return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def recall(workspace: Workspace, inputs_of: Mapping[str, str]) -> dict[str, Json]:
@@ -43,14 +37,3 @@ def remember(workspace: Workspace, results: Mapping[str, tuple[str, Json]]) -> N
             session.execute(
                 upsert.on_conflict_do_update(index_elements=["subject"], set_=updates), rows
             )
-
-
-type Inputs = Mapping[str, str]  # a fingerprint of each thing, by what a page calls it
-RELEASE = "release of LAP Studio"
-
-
-def changed_since(recorded: Inputs | None, present: Inputs) -> list[str]:
-    """What is no longer as a result recorded it. A result of release 0.1 recorded nothing."""
-    if recorded is None:
-        return [RELEASE]
-    return [name for name, version in present.items() if recorded.get(name) != version]

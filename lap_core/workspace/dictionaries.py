@@ -43,7 +43,7 @@ def save_dictionary(
 
 
 def dictionary_history(workspace: Workspace) -> list[tuple[Saved, Dictionary]]:
-    """Newest first."""
+    """List the saved dictionaries, newest first."""
     with workspace.read() as session:
         rows = session.scalars(_NEWEST_FIRST)
         return [(Saved(row.id, row.saved_at), _parse(row.name, row.text)) for row in rows]

@@ -30,7 +30,7 @@ class Piece(NamedTuple):
 
 
 def pieces_of(event: Any, first_video_frames: int) -> list[Piece]:
-    """For a row of the table `events`."""
+    """Split a row of the table `events` into its piece in each video."""
     first = Piece(event.video_id, event.start_frame, min(event.end_frame, first_video_frames))
     return [first, *(Piece(video_id, 0, end) for video_id, end in event.later_pieces or [])]
 

@@ -18,7 +18,7 @@ _CHUNK_ROWS = 16_384
 
 
 def damaged_footage_files(root: Path, video: Video) -> list[Path]:
-    """Of those that the fast pass wrote."""
+    """List the fast pass's files that can no longer be read."""
     if not video.source:
         return []
     folder, timelines = content_folder(root, video.content_key), Timelines(root, video)
@@ -40,13 +40,13 @@ def damaged_imports(root: Path, video: Video) -> Iterator[Path]:
 
 
 def has_damaged_captions(root: Path, video: Video) -> bool:
-    """Of those that the caption pass wrote."""
+    """Say whether the captions that the caption pass wrote can no longer be read."""
     is_generated = video.captions is not None and video.captions.captioner is not None
     return is_generated and not _passes(lambda: Timelines(root, video).captions is not None)
 
 
 def matches_its_name(path: Path) -> bool:
-    """For a file that is named by its hash."""
+    """Say whether a file that is named by its hash still has that hash."""
 
     def check() -> bool:
         with path.open("rb") as file:

@@ -9,7 +9,7 @@ _CHOICES_SHOWN = 4
 
 
 def video_named(videos: Sequence[Video], name: str) -> Video:
-    """By its name or `dataset/name`, and failing those by its path or its file's stem."""
+    """Find a video by its name or `dataset/name`, or else by its path or its file's stem."""
     found = [video for video in videos if name in (video.name, _full_name(video))]
     found = found or [video for video in videos if name in (video.path, video.stem)]
     if not found:

@@ -14,7 +14,7 @@ _LONGEST_STEM = 90  # leaves room for the number
 
 
 def list_models(workspace: Workspace) -> list[Model]:
-    """Newest first."""
+    """List the trained models, newest first."""
     with workspace.read() as session:
         rows = session.scalars(select(ModelRow).order_by(ModelRow.id.desc()))
         return [freeze(row, Model) for row in rows]
@@ -45,7 +45,10 @@ def record_model(
     plugin_folders: list[str] | None,
     seconds: float | None = None,
 ) -> Model:
-    """An earlier model of that name is kept as `name@id`, and goes on ranking its datasets."""
+    """Store a model's file, and list it in the catalogue.
+
+    An earlier model of that name is kept as `name@id`, and goes on ranking its datasets.
+    """
     file = store(workspace.root, "models", data, ".safetensors")
     flush_to_disk(workspace.root / file)
     with workspace.write() as session:

@@ -132,7 +132,10 @@ class Recorder:
 
 
 def set_generated_captions(workspace: Workspace, video: Video, captions: Captions | None) -> bool:
-    """Returns False, and changes nothing, if captions were imported for the video meanwhile."""
+    """Give a video these captions.
+
+    Returns False, and changes nothing, if captions were imported for the video meanwhile.
+    """
     with workspace.write() as session:
         if not (row := session.get(VideoRow, video.id)) or row.content_key != video.content_key:
             return False

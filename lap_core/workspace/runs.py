@@ -10,7 +10,7 @@ TOLERANCE = timedelta(seconds=2)
 
 
 def runs_of(videos: Iterable[Video]) -> list[list[Video]]:
-    """Each run in order of time. A video without a camera or a start is a run by itself."""
+    """Group videos into runs, in order of time. One without a camera or a start is by itself."""
     videos = list(videos)
     runs = [[video] for video in videos if not is_timed(video)]
     timed = sorted(

@@ -47,12 +47,12 @@ class Workspace:
 
     @classmethod
     def if_present(cls, root: Path | str | None = None) -> Self | None:
-        """For commands that work without a workspace, and should not create one."""
+        """Open a workspace only if it exists, for commands that should not create one."""
         return cls(root) if (_resolve(root) / CATALOGUE).exists() else None
 
     @contextmanager
     def read(self) -> Iterator[Session]:
-        """A consistent view that never waits for writers. Its rows stay usable afterwards."""
+        """Open a consistent view that never waits for writers."""
         with (
             self._explained(),
             self._connect() as connection,

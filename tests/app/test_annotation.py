@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 import lap_core
-from lap_core.workspace.edits import edit_videos
-from lap_core.workspace.marks import MarkChange, change_marks
+from lap_core.library.editing import edit_videos
+from lap_core.library.marks import MarkChange, change_marks
 from lap_core.workspace.videos import get_video
 from tests.app.footage import write_numbered
 from tests.app.pages import Viewer

@@ -8,9 +8,9 @@ from playwright.sync_api import expect
 import lap_core
 from lap_core import Dictionary, Prompt, add, list_videos
 from lap_core.jobs import kinds
+from lap_core.library.editing import edit_videos
 from lap_core.semantics.revisions import sentences_of
 from lap_core.workspace.dictionaries import current_dictionary, dictionary_history, save_dictionary
-from lap_core.workspace.edits import edit_videos
 from lap_core.workspace.videos import list_datasets
 from tests.app.footage import write_numbered
 from tests.app.pages import Table, wait_until_idle
@@ -112,7 +112,7 @@ def test_menus_stay_on_what_was_renamed_and_old_figures_are_not_shown(
 
     models = [lap_core.train(workspace, "yard", name, settings=QUICK) for name in ("old", "new")]
     for model in models:
-        kinds.evaluation_order(list_datasets(workspace)[1], model).place(workspace)
+        kinds.evaluation_job(list_datasets(workspace)[1], model).submit(workspace)
     page.goto(server.url("train?dataset=yard"))
     runs = page.locator(".st-key-runs")
     expect(runs.locator("tbody tr", has_text=re.compile(r"old\d"))).to_have_count(1)

@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 
 import lap_core
 from lap_core.jobs import queue
+from lap_core.library.editing import edit_videos
 from lap_core.library.ranking import use_dictionary
-from lap_core.workspace.edits import edit_videos
 from lap_core.workspace.videos import list_videos
 from tests.app.footage import write_numbered
 from tests.app.pages import Table, Viewer, wait_until_idle

@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 import lap_core
+from lap_core.library.editing import edit_videos
 from lap_core.library.explanation import explain
-from lap_core.workspace.edits import edit_videos
 from tests.app.footage import FPS, write_numbered
 from tests.app.pages import Viewer, wait_until_idle
 from tests.app.server import serving, wait_for

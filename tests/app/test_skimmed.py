@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from lap_core.workspace.edits import edit_videos
+from lap_core.library.editing import edit_videos
 from lap_core.workspace.videos import list_videos
 from tests.app.pages import Table, Viewer
 from tests.app.server import wait_for

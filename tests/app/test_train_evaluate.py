@@ -8,9 +8,9 @@ from playwright.sync_api import expect
 
 import lap_core
 from lap_core.detection import heads
-from lap_core.learning.teaching import changes_since, material_of
+from lap_core.learning.teaching import changes_since, counts_of
+from lap_core.library.editing import edit_videos
 from lap_core.workspace.dictionaries import current_dictionary
-from lap_core.workspace.edits import edit_videos
 from lap_core.workspace.models import list_models
 from lap_core.workspace.videos import list_videos
 from tests.app.pages import wait_until_idle
@@ -49,7 +49,7 @@ def test_a_model_is_outdated_by_labels_but_not_by_captions_it_never_read(
     workspace, tmp_path, captioned
 ):
     def changes():
-        return changes_since(model, material_of(workspace, "site"), current_dictionary(workspace))
+        return changes_since(model, counts_of(workspace, "site"), current_dictionary(workspace))
 
     lap_core.add(workspace, [write_footage(tmp_path / "site")], "site")
     model = lap_core.train(workspace, "site", "first", settings=QUICK)

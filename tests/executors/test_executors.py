@@ -134,8 +134,8 @@ def test_long_jobs_go_to_the_cluster_and_short_ones_stay(workspace, tmp_path, mo
     assert work.run_job(workspace, job, SILENT) == "Added 1 video."
 
     job, dataset = replace(job, lane=Lane.LONG), list_videos(workspace)[0].dataset
-    orders = kinds.caption_order(dataset, 1), kinds.experiment_order("main", [dataset], 1)
-    for each in (job, *(order.place(workspace) for order in orders)):
+    requests = kinds.caption_job(dataset, 1), kinds.experiment_job("main", [dataset], 1)
+    for each in (job, *(request.submit(workspace) for request in requests)):
         with pytest.raises(LapError, match="No cluster answers"):
             work.run_job(workspace, each, SILENT)
 

@@ -16,9 +16,9 @@ from lap_core import LapError, Workspace, add, list_videos
 from lap_core.cli import app
 from lap_core.datasets.labels_file import read_labels
 from lap_core.export.records import labels_csv
+from lap_core.library.editing import edit_videos
+from lap_core.library.marks import MarkChange, change_marks
 from lap_core.media.encode import write_video
-from lap_core.workspace.edits import edit_videos
-from lap_core.workspace.marks import MarkChange, change_marks
 from lap_core.workspace.records import Video
 
 HOSTILE = '=1+1 <script>alert("x")</script> $x$, *y*'

@@ -2,8 +2,8 @@
 
 from lap_core import list_videos
 from lap_core.jobs.queue import visible_jobs
+from lap_core.learning.evaluations import figures_of, kept_results
 from lap_core.workspace.dictionaries import dictionary_history
-from lap_core.workspace.evaluations import figures_of, kept_results
 from lap_core.workspace.models import list_models
 from lap_core.workspace.timelines import Timelines
 from lap_core.workspace.videos import history

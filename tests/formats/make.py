@@ -16,12 +16,12 @@ from lap_core import Dictionary, Prompt, Workspace
 from lap_core.jobs import kinds
 from lap_core.learning.kept import evaluate_and_keep
 from lap_core.learning.models import use_model
+from lap_core.library.editing import edit_videos
+from lap_core.library.marks import MarkChange, change_marks
 from lap_core.progress import SILENT
 from lap_core.scoring.writing import write_events
 from lap_core.workspace.dictionaries import save_dictionary
-from lap_core.workspace.edits import edit_videos
 from lap_core.workspace.folder import CATALOGUE
-from lap_core.workspace.marks import MarkChange, change_marks
 from lap_core.workspace.models import find_model
 from lap_core.workspace.workspace import FORMAT_VERSION
 from tests import tiny_models
@@ -51,7 +51,7 @@ def fill(workspace, scratch):
     lap_core.train(workspace, "yard", "normal-only", recipe="one-class")
     evaluate_and_keep(workspace, video.dataset_id, None, SILENT)
     write_events(workspace, [video.dataset_id])
-    kinds.evaluation_order(video.dataset, None).place(workspace)
+    kinds.evaluation_job(video.dataset, None).submit(workspace)
 
 
 def main():

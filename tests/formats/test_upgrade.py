@@ -9,11 +9,11 @@ from contextlib import closing
 import pytest
 
 from lap_core import LapError, Workspace, list_videos
+from lap_core.learning.evaluations import figures_of
 from lap_core.learning.kept import latest_evaluations, outdated_by
+from lap_core.library.editing import edit_videos
 from lap_core.library.events import EventQuery, list_events
 from lap_core.library.ranking import bring_up_to_date
-from lap_core.workspace.edits import edit_videos
-from lap_core.workspace.evaluations import figures_of
 from lap_core.workspace.folder import CATALOGUE
 from tests.formats.test_formats import unpack
 

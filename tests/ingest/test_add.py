@@ -7,7 +7,7 @@ from PIL import Image
 
 from lap_core import LapError, add, list_videos
 from lap_core.encoders.image_text import ImageTextEncoder
-from lap_core.workspace.edits import edit_videos
+from lap_core.library.editing import edit_videos
 from lap_core.workspace.videos import history
 from tests import tiny_models
 from tests.footage import clip, numbered

@@ -12,9 +12,9 @@ from PIL import Image
 from lap_core import LapError, Progress, Workspace, add, caption, doctor, list_videos, score
 from lap_core.ingest.uploads import store_uploads
 from lap_core.library import manage, playback
+from lap_core.library.editing import edit_videos
+from lap_core.library.marks import Verdict, give_verdicts
 from lap_core.media import content
-from lap_core.workspace.edits import edit_videos
-from lap_core.workspace.marks import Verdict, give_verdicts
 from tests.footage import clip, encode, numbered
 
 

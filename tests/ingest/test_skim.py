@@ -13,8 +13,8 @@ from lap_core.datasets.annotation import Annotation
 from lap_core.datasets.entries import Entry
 from lap_core.ingest import estimate
 from lap_core.ingest.skim.choices import Candidate, best_within_budget, cameras_in_turn, candidates
+from lap_core.library.editing import edit_videos
 from lap_core.semantics.events import Scores
-from lap_core.workspace.edits import edit_videos
 from lap_core.workspace.timelines import Timelines
 from tests.footage import H264, clip, encode
 from tests.support import Recorder

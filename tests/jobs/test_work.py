@@ -7,14 +7,14 @@ from lap_core.jobs import kinds, queue, work
 from lap_core.jobs.kinds import Kind
 from lap_core.jobs.queue import Lane, State
 from lap_core.jobs.worker import run_next
+from lap_core.learning.evaluations import figures_of
 from lap_core.learning.kept import kept_experiments, latest_evaluations, outdated_by, tables_of
 from lap_core.learning.models import use_model
 from lap_core.library.adding import AddReport
+from lap_core.library.editing import edit_videos
 from lap_core.library.manage import remove_dataset, rename_dataset, rename_model
+from lap_core.library.marks import Verdict, give_verdicts
 from lap_core.library.ranking import use_dictionary
-from lap_core.workspace.edits import edit_videos
-from lap_core.workspace.evaluations import figures_of
-from lap_core.workspace.marks import Verdict, give_verdicts
 from lap_core.workspace.models import list_models
 from lap_core.workspace.videos import list_datasets
 from tests.footage import clip
@@ -40,7 +40,7 @@ def drain(workspace):
 
 
 def test_a_trained_model_ranks_its_dataset_and_is_evaluated(workspace, site):
-    kinds.training_order(site, settings=QUICK).place(workspace)
+    kinds.training_job(site, settings=QUICK).submit(workspace)
     training, _, _ = drain(workspace)
 
     [model] = list_models(workspace)
@@ -53,7 +53,7 @@ def test_a_trained_model_ranks_its_dataset_and_is_evaluated(workspace, site):
 
 
 def test_results_outlast_dismissing_and_renaming(workspace, site):
-    kinds.training_order(site, "first", settings=QUICK, then_use=False).place(workspace)
+    kinds.training_job(site, "first", settings=QUICK, then_use=False).submit(workspace)
     queue.dismiss(workspace, *(job.id for job in drain(workspace)))
     rename_model(workspace, "first", "best")
     rename_dataset(workspace, "site", "depot")
@@ -64,8 +64,8 @@ def test_results_outlast_dismissing_and_renaming(workspace, site):
 
 
 def test_an_experiment_has_its_own_lane_and_keeps_its_table(workspace, site, quick_recipes):
-    kinds.caption_order(site, 1).place(workspace)
-    kinds.experiment_order("open-set", [site], 1, categories=["Fall"]).place(workspace)
+    kinds.caption_job(site, 1).submit(workspace)
+    kinds.experiment_job("open-set", [site], 1, categories=["Fall"]).submit(workspace)
     run_next(workspace, Lane.EXPERIMENTS)
 
     assert [job.state for job in queue.visible_jobs(workspace)] == [State.QUEUED, State.DONE]
@@ -76,15 +76,15 @@ def test_an_experiment_has_its_own_lane_and_keeps_its_table(workspace, site, qui
 
 def test_captions_are_written_by_a_job(workspace, tmp_path, captioned):
     lap_core.add(workspace, [write_footage(tmp_path / "site")], "site")
-    kinds.caption_order(list_datasets(workspace)[0], 1).place(workspace)
+    kinds.caption_job(list_datasets(workspace)[0], 1).submit(workspace)
 
     assert drain(workspace)[0].outcome == "Wrote 4 captions for 4 videos."
 
 
 def test_a_bad_order_is_refused_at_once_and_a_removed_dataset_is_named(workspace, site):
     with pytest.raises(LapError, match="steps"):
-        kinds.training_order(site, settings={"steps": 0})
-    kinds.evaluation_order(site, None).place(workspace)
+        kinds.training_job(site, settings={"steps": 0})
+    kinds.evaluation_job(site, None).submit(workspace)
     remove_dataset(workspace, "site")
 
     [job] = drain(workspace)
@@ -103,9 +103,9 @@ def test_the_demo_fills_every_page_once_even_without_a_captioner(
 
     monkeypatch.setattr(work, "add_synthetic_demo", add_two_sites)
     monkeypatch.setattr(lap_core, "caption", refuse)
-    kinds.demo_order(real=False).place(workspace, once=True)
+    kinds.demo_job(real=False).submit(workspace, once=True)
     jobs = drain(workspace)
-    kinds.demo_order(real=False).place(workspace, once=True)
+    kinds.demo_job(real=False).submit(workspace, once=True)
 
     assert len(queue.visible_jobs(workspace)) == len(jobs)
     assert {job.kind for job in jobs if job.state != State.DONE} == {Kind.CAPTION}
@@ -118,7 +118,7 @@ def test_the_demo_fills_every_page_once_even_without_a_captioner(
 def test_a_model_is_put_to_use_by_a_job(workspace, tmp_path):
     [video, *_] = lap_core.add(workspace, [write_dataset(tmp_path / "in")], "site").videos
     model = lap_core.train(workspace, "site", "first", settings=QUICK)
-    run_next(workspace, kinds.ranking_order(video.dataset, model).place(workspace).lane)
+    run_next(workspace, kinds.ranking_job(video.dataset, model).submit(workspace).lane)
 
     assert lap_core.list_videos(workspace)[0].dataset.model_id == model.id
 
@@ -128,7 +128,7 @@ def test_a_name_in_use_changes_what_ranks_no_dataset(workspace, site, tmp_path):
     earlier = lap_core.train(workspace, "site", "best", settings=QUICK)
     for name in ("site", "depot"):
         use_model(workspace, name, "best")
-    kinds.training_order(site, "best", settings=QUICK, then_use=False).place(workspace)
+    kinds.training_job(site, "best", settings=QUICK, then_use=False).submit(workspace)
     drain(workspace)
     lap_core.import_model(workspace, workspace.root / earlier.file, "best")
 
@@ -136,13 +136,13 @@ def test_a_name_in_use_changes_what_ranks_no_dataset(workspace, site, tmp_path):
 
 
 def test_training_again_while_it_runs_waits_its_turn_if_a_mark_is_newer(workspace, site):
-    order = kinds.training_order(site, settings=QUICK)
-    running = order.place(workspace)
+    request = kinds.training_job(site, settings=QUICK)
+    running = request.submit(workspace)
     queue.claim(workspace, running.lane)
-    assert order.place(workspace).id == running.id
+    assert request.submit(workspace).id == running.id
 
     give_verdicts(workspace, [Verdict(lap_core.list_videos(workspace)[-1].id, 0, 9, "Fire")])
-    assert running.id != order.place(workspace).id == order.place(workspace).id
+    assert running.id != request.submit(workspace).id == request.submit(workspace).id
 
 
 def test_a_waiting_add_follows_its_dataset(workspace, site, tmp_path):
@@ -177,8 +177,8 @@ def edit(name, **values):
 def test_a_kept_result_knows_what_has_changed_since(
     workspace, site, quick_recipes, change, of_prompts, of_model, of_experiment
 ):
-    kinds.training_order(site).place(workspace)
-    kinds.experiment_order("main", [site], 1).place(workspace)
+    kinds.training_job(site).submit(workspace)
+    kinds.experiment_job("main", [site], 1).submit(workspace)
     drain(workspace)
     kept = [
         *latest_evaluations(workspace, site.id).values(),

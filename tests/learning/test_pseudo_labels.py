@@ -2,7 +2,7 @@ import pytest
 
 from lap_core import Dictionary, Prompt, add
 from lap_core.learning.pseudo_labels import override, pseudo_labels
-from lap_core.workspace.snapshot import Snapshots
+from lap_core.library.snapshot import Snapshots
 from lap_core.workspace.videos import get_video
 from tests.generated import CAPTIONS, write_dataset
 

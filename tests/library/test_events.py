@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from lap_core import Prompt, Timeline, add, list_videos
+from lap_core.library.editing import edit_videos
 from lap_core.library.events import (
     EventQuery,
     count_events,
@@ -13,14 +14,13 @@ from lap_core.library.events import (
     place_of,
 )
 from lap_core.library.look_alikes import look_alikes
-from lap_core.library.ranking import library_snapshot
+from lap_core.library.marks import undo_changes
+from lap_core.library.snapshot import library_snapshot
 from lap_core.scoring.runs import ScoredVideo
 from lap_core.scoring.saving import write_events_at
 from lap_core.scoring.writing import count_unwritten, write_events
 from lap_core.semantics.events import Scores
-from lap_core.workspace.edits import edit_videos
 from lap_core.workspace.events import State
-from lap_core.workspace.marks import undo_changes
 from lap_core.workspace.timelines import Timelines
 from tests.generated import write_dataset
 

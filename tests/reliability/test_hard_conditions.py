@@ -14,7 +14,7 @@ import pytest
 
 from lap_core import Workspace, add, calibrate, doctor, evaluate, list_videos, train
 from lap_core.library import playback
-from lap_core.workspace.edits import edit_videos
+from lap_core.library.editing import edit_videos
 from tests.generated import QUICK, write_dataset, write_footage
 from tests.support import program, unavailable
 

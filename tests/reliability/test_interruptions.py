@@ -10,9 +10,9 @@ import pytest
 import lap_core
 from lap_core import Dictionary, Prompt, Workspace, add, list_videos
 from lap_core.jobs import kinds
+from lap_core.library.editing import edit_videos
+from lap_core.library.marks import MarkChange, change_marks
 from lap_core.workspace.dictionaries import dictionary_history, save_dictionary
-from lap_core.workspace.edits import edit_videos
-from lap_core.workspace.marks import MarkChange, change_marks
 from lap_core.workspace.models import list_models
 from lap_core.workspace.videos import list_datasets
 from tests import tiny_models
@@ -89,9 +89,9 @@ def by_worker(work, workspace, more):
     if work == "add":
         kinds.queue_add(workspace, [more], "site")
     elif work == "caption":
-        kinds.caption_order(dataset, 20).place(workspace)
+        kinds.caption_job(dataset, 20).submit(workspace)
     else:
-        kinds.training_order(dataset, "first", settings=QUICK).place(workspace)
+        kinds.training_job(dataset, "first", settings=QUICK).submit(workspace)
     return faults.WORKER
 
 

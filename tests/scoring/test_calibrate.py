@@ -3,10 +3,10 @@ import shutil
 import pytest
 
 from lap_core import LapError, Workspace, add, calibrate, doctor, evaluate, list_videos, train
+from lap_core.library.editing import edit_videos
 from lap_core.library.events import false_alarms_per_hour
+from lap_core.library.marks import Verdict, give_verdicts, undo_changes
 from lap_core.library.ranking import bring_up_to_date
-from lap_core.workspace.edits import edit_videos
-from lap_core.workspace.marks import Verdict, give_verdicts, undo_changes
 from lap_core.workspace.tables import ModelRow
 from tests.footage import clip
 from tests.generated import QUICK, scored_library

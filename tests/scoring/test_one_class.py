@@ -8,12 +8,12 @@ import pytest
 import lap_core
 from lap_core import LapError, Workspace, list_videos, load_dictionary
 from lap_core.learning.models import use_model
-from lap_core.learning.teaching import changes_since, material_of
+from lap_core.learning.teaching import changes_since, counts_of
+from lap_core.library.editing import edit_videos
 from lap_core.media.encode import write_video
 from lap_core.scoring.factory import open_scorer
 from lap_core.scoring.runs import timelines_of
 from lap_core.timeline import HORIZONS_S
-from lap_core.workspace.edits import edit_videos
 from lap_core.workspace.models import find_model
 from tests.footage import encode
 from tests.generated import QUICK, ranked, write_dataset
@@ -198,7 +198,7 @@ def test_a_dismissed_stretch_of_any_training_video_is_learned_as_normal(streets)
     mark = {"start_frame": 10, "end_frame": 40, "label": "normal", "note": ""}
     edit_videos(streets, {fight.id: {"marks": [mark]}})
 
-    changes = changes_since(before, material_of(streets, "streets"), load_dictionary("crime"))
+    changes = changes_since(before, counts_of(streets, "streets"), load_dictionary("crime"))
 
     assert changes == ["labels, marks or videos"]
     assert train(streets).card["normal_s"]["east"] == before.card["normal_s"]["east"] + 3

@@ -12,9 +12,9 @@ from lap_core.encoders.vectors import unit
 from lap_core.library.events import EventQuery, decide, list_events
 from lap_core.library.explanation import explain
 from lap_core.library.manage import remove_videos
+from lap_core.library.marks import MarkChange, change_marks
 from lap_core.scoring.writing import count_unwritten, write_events
 from lap_core.workspace.dictionaries import save_dictionary
-from lap_core.workspace.marks import MarkChange, change_marks
 from tests.generated import scored_library
 
 START, FPS = datetime(2026, 3, 14, 8), 32  # so that a row lasts half a second

@@ -4,14 +4,12 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from lap_core.jobs.kinds import Kind, evaluation_order
+from lap_core.jobs.kinds import Kind, evaluation_job
+from lap_core.learning.evaluations import KeptResult, figures_of
 from lap_core.learning.kept import latest_evaluations, outdated_by
-from lap_core.learning.teaching import material_of
+from lap_core.learning.teaching import counts_of
+from lap_core.library.catalogue import Dataset, Json, Model, get_videos, list_models
 from lap_core.wording import counted
-from lap_core.workspace.evaluations import KeptResult, figures_of
-from lap_core.workspace.models import list_models
-from lap_core.workspace.records import Dataset, Json, Model
-from lap_core.workspace.videos import get_videos
 
 from ...common import changed_notice, choose_by_id, library_button, local_time, plain, workspace
 from ...viewer.moments import Moment, show_moments
@@ -41,8 +39,8 @@ def show() -> None:
 
 
 def _evaluation(dataset: Dataset) -> None:
-    material = material_of(workspace(), dataset.name)
-    if not (test_videos := material.test_videos):
+    counts = counts_of(workspace(), dataset.name)
+    if not (test_videos := counts.test_videos):
         st.info("This dataset has no test videos. Label some, and put them in the test split.")
         library_button()
         return
@@ -51,7 +49,7 @@ def _evaluation(dataset: Dataset) -> None:
         kept = latest_evaluations(workspace(), dataset.id).get(model.id if model else None)
         title = "Evaluate again" if kept else f"Evaluate on {counted(test_videos, 'test video')}"
         if st.button(title, type="secondary" if kept else "primary", key="evaluate"):
-            evaluation_order(dataset, model).place(workspace())
+            evaluation_job(dataset, model).submit(workspace())
             st.rerun()
         if not kept:
             return

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import streamlit as st
 
 from lap_core.evaluation.tables import Table
-from lap_core.jobs.kinds import experiment_order
+from lap_core.jobs.kinds import experiment_job
+from lap_core.learning.evaluations import KeptResult
 from lap_core.learning.kept import kept_experiments, outdated_by, tables_of
-from lap_core.learning.teaching import material_of
+from lap_core.learning.teaching import counts_of
+from lap_core.library.catalogue import Dataset, list_datasets
 from lap_core.wording import counted
-from lap_core.workspace.evaluations import KeptResult
-from lap_core.workspace.records import Dataset
-from lap_core.workspace.videos import list_datasets
 
 from ...common import changed_notice, local_time, plain, workspace
 from ...widgets.metric_names import metric_title
@@ -49,7 +48,7 @@ def _start(design: str, dataset: Dataset) -> None:
     datasets, categories = [dataset], []
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if design == "open-set":
-            known = material_of(workspace(), dataset.name).open_categories
+            known = counts_of(workspace(), dataset.name).open_categories
             categories = st.multiselect(
                 "Categories to leave out, one at a time", known, known[:_DEFAULT_CATEGORIES]
             )
@@ -66,7 +65,7 @@ def _start(design: str, dataset: Dataset) -> None:
         seeds = st.number_input("Seeds", 1, 100, _DEFAULT_SEEDS, key=f"seeds-{design}", width=130)
         obstacle = _obstacle(design, datasets, categories, recipe)
         if st.button(f"Run {design}", type="primary", disabled=bool(obstacle)):
-            experiment_order(design, datasets, seeds, recipe, categories).place(workspace())
+            experiment_job(design, datasets, seeds, recipe, categories).submit(workspace())
             st.rerun()
     if obstacle:
         st.caption(plain(obstacle))
@@ -74,7 +73,7 @@ def _start(design: str, dataset: Dataset) -> None:
 
 def _ask_datasets() -> list[Dataset]:
     datasets = list_datasets(workspace())
-    tested = {d.name: d for d in datasets if material_of(workspace(), d.name).test_videos}
+    tested = {d.name: d for d in datasets if counts_of(workspace(), d.name).test_videos}
     return [tested[name] for name in st.multiselect("Datasets", tested, list(tested))]
 
 
@@ -84,13 +83,13 @@ def _obstacle(
     """Why the experiment would fail, as far as that can be told without running it."""
     if design == "cross-dataset":
         return None if len(datasets) > 1 else "This needs two datasets with test videos."
-    material = material_of(workspace(), datasets[0].name)
-    if material.lacks or not material.test_videos:
+    counts = counts_of(workspace(), datasets[0].name)
+    if counts.lacks or not counts.test_videos:
         return "This needs normal and abnormal videos to train on, and videos to test on."
     if design == "open-set" and not categories:
         return "This needs two categories in training, and one chosen that test videos have too."
-    if material.uncaptioned_videos and (recipe == "paper" or design == "ablation"):
-        uncaptioned = counted(material.uncaptioned_videos, "training video")
+    if counts.uncaptioned_videos and (recipe == "paper" or design == "ablation"):
+        uncaptioned = counted(counts.uncaptioned_videos, "training video")
         other = "" if design == "ablation" else ", or choose the recipe Default"
         return f"This needs captions for {uncaptioned}. Use Caption in the library{other}."
     return None
@@ -124,7 +123,7 @@ def _show_table(stem: str, table: Table) -> None:
     }
     with st.container(horizontal=True):
         for title, (suffix, write) in forms.items():
-            name, icon = f"{stem}.{suffix}", ":material/download:"
+            name, icon = f"{stem}.{suffix}", ":counts/download:"
             st.download_button(title, write, name, key=name, on_click="ignore", icon=icon)
 
 

@@ -4,12 +4,11 @@ from dataclasses import replace
 
 import streamlit as st
 
+from lap_core.library.catalogue import State, current_dictionary
 from lap_core.library.events import EventQuery, count_events, facets, false_alarms_per_hour
 from lap_core.library.ranking import unscored_videos
 from lap_core.scoring.saving import write_events_at
 from lap_core.wording import counted
-from lap_core.workspace.dictionaries import current_dictionary
-from lap_core.workspace.events import State
 
 from ...common import workspace
 from ...widgets import export_menu

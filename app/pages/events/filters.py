@@ -6,8 +6,8 @@ from functools import partial
 
 import streamlit as st
 
+from lap_core.library.catalogue import State
 from lap_core.library.events import EventQuery, Facets
-from lap_core.workspace.events import State
 
 from ...common import filter_choice
 
@@ -21,7 +21,10 @@ _STATES = {
 
 
 def choose_filter(found: Facets, on_change: Callable[[], None], *, is_search: bool) -> EventQuery:
-    """A control appears only if the library gives it something to choose between."""
+    """Draw the filters, and return what they let through.
+
+    A control appears only if the library gives it something to choose between.
+    """
     choose = partial(filter_choice, "events", on_change=on_change)
     with st.container(horizontal=True, vertical_alignment="center"):
         datasets = choose("Dataset", found.datasets)

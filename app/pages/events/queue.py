@@ -7,6 +7,7 @@ from functools import partial
 import streamlit as st
 
 from lap_core.datasets.annotation import TEST
+from lap_core.library.catalogue import State
 from lap_core.library.events import (
     EventQuery,
     LibraryEvent,
@@ -17,7 +18,6 @@ from lap_core.library.events import (
 )
 from lap_core.library.look_alikes import look_alikes
 from lap_core.wording import clock_time, counted
-from lap_core.workspace.events import State
 
 from ...common import plain, workspace
 from ...viewer.moments import Action, Moment, open_review, show_moments
@@ -58,7 +58,7 @@ class Queue:
 
 
 def move_to(event: LibraryEvent | None = None) -> None:
-    """Without an event, to the start."""
+    """Make this the event that is being judged, or without one, go to the start."""
     st.session_state["events-current"] = event and event.peak.place
 
 

@@ -4,12 +4,12 @@ from functools import partial
 
 import streamlit as st
 
+from lap_core.library.catalogue import Video
 from lap_core.library.events import EventQuery
 from lap_core.library.prompt_edits import add_prompt, known_sentence
+from lap_core.library.snapshot import Snapshot
 from lap_core.semantics.dictionary import MAX_SENTENCE_CHARACTERS, Dictionary
 from lap_core.wording import clock_time
-from lap_core.workspace.records import Video
-from lap_core.workspace.snapshot import Snapshot
 
 from ...common import errors_shown, plain, workspace
 from ...viewer.moments import Action, show_moments

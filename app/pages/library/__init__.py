@@ -9,15 +9,13 @@ import streamlit as st
 from lap_core.datasets.annotation import ABNORMAL, NORMAL, TEST, TRAIN, categories
 from lap_core.datasets.samples import CREDITS, download_megabytes
 from lap_core.ingest.captions import DEFAULT_PER_MINUTE
-from lap_core.jobs.kinds import ADDING, Kind, calibration_order, caption_order, demo_order
+from lap_core.jobs.kinds import ADDING, Kind, calibration_job, caption_job, demo_job
+from lap_core.library.catalogue import Dataset, Video, calibration_of, count_videos, list_datasets
 from lap_core.library.demo import REAL_DATASET, SYNTHETIC_DATASETS
 from lap_core.library.manage import remove_dataset, rename_dataset
 from lap_core.library.ranking import Summary, ranked_library
 from lap_core.scoring.calibration import reset_calibration
 from lap_core.wording import clock_time, counted
-from lap_core.workspace.calibrations import calibration_of
-from lap_core.workspace.records import Dataset, Video
-from lap_core.workspace.videos import count_videos, list_datasets
 
 from ...common import choose_by_id, errors_shown, filter_choice, workspace
 from ...widgets import export_menu
@@ -87,7 +85,7 @@ def _real_clips_button() -> None:
 
 
 def _queue_demo(real: bool) -> None:
-    demo_order(real=real).place(workspace())
+    demo_job(real=real).submit(workspace())
 
 
 def _choose(datasets: Sequence[Dataset], key: str) -> Dataset | None:
@@ -114,7 +112,7 @@ def _caption_menu(datasets: Sequence[Dataset]) -> None:
             help="A picture that stays alike uses fewer.",
         )
         if st.button("Start captioning", type="primary"):
-            caption_order(dataset, budget).place(workspace())
+            caption_job(dataset, budget).submit(workspace())
             st.rerun()
 
 
@@ -131,7 +129,7 @@ def _calibration_menu(datasets: Sequence[Dataset]) -> None:
         )
         with st.container(horizontal=True):
             if st.button("Calibrate", type="primary"):
-                calibration_order(dataset, rate).place(workspace())
+                calibration_job(dataset, rate).submit(workspace())
                 st.rerun()
             reset = partial(reset_calibration, workspace(), dataset.name)
             st.button("Reset", disabled=not dataset.calibration, on_click=reset)

@@ -9,9 +9,9 @@ from lap_core.datasets.folder import find_videos
 from lap_core.datasets.names import NamePattern
 from lap_core.ingest.uploads import store_uploads
 from lap_core.jobs.kinds import queue_add
+from lap_core.library.catalogue import check_name
 from lap_core.media.formats import VIDEO_SUFFIXES
 from lap_core.wording import counted
-from lap_core.workspace.lookup import check_name
 
 from ...common import errors_shown, plain, workspace
 

@@ -7,11 +7,10 @@ import streamlit as st
 
 from lap_core.datasets.annotation import TEST, TRAIN, parse_label
 from lap_core.errors import LapError
+from lap_core.library.catalogue import Video, get_videos
+from lap_core.library.editing import Edited, edit_videos, undo_edit
 from lap_core.library.manage import remove_videos, rename_video
 from lap_core.wording import counted
-from lap_core.workspace.edits import Edited, edit_videos, undo_edit
-from lap_core.workspace.records import Video
-from lap_core.workspace.videos import get_videos
 
 from ...common import plain, workspace
 from ...widgets.manage_menus import remove_menu, rename_menu
@@ -24,7 +23,10 @@ _NAMES_SHOWN = 8
 
 
 def ticked_ids() -> set[int]:
-    """They stay ticked through pages, sorting and edits, even if an edit hides them."""
+    """Give the ticked videos' ids.
+
+    They stay ticked through pages, sorting and edits, even if an edit hides them.
+    """
     ids: set[int] = st.session_state.setdefault("library-ticked", set())
     return ids
 

@@ -8,9 +8,9 @@ import pandas as pd
 import streamlit as st
 
 from lap_core.datasets.annotation import TEST, TRAIN
+from lap_core.library.catalogue import Video
 from lap_core.library.ranking import Summary
 from lap_core.wording import clock_time
-from lap_core.workspace.records import Video
 
 from ...common import go_to
 from ...server.routes import thumbnail_url
@@ -21,7 +21,7 @@ _ROW_PIXELS, _PAGE_ROWS = 52, 50
 
 
 def show_table(summaries: Sequence[Summary]) -> None:
-    """A page at a time, since every click sends the whole table to the browser again."""
+    """Draw one page of the table, since every click sends all of it to the browser again."""
     table, footer = st.container(), st.container(horizontal=True, vertical_alignment="center")
     actions = footer.container(horizontal=True, vertical_alignment="center")
     pages = math.ceil(len(summaries) / _PAGE_ROWS)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import streamlit as st
 
 from lap_core.errors import LapError
+from lap_core.library.catalogue import current_dictionary
 from lap_core.library.prompt_edits import save_edits
 from lap_core.semantics.revisions import difference, overruled
 from lap_core.wording import counted
-from lap_core.workspace.dictionaries import current_dictionary
 
 from ...common import errors_shown, plain, workspace
 from ...widgets.live_library import library

@@ -9,10 +9,10 @@ import streamlit as st
 
 from lap_core.datasets.annotation import TRAIN, categories
 from lap_core.library.curation import Health, Suggestion, Verdict, prompt_health, suggest_prompts
+from lap_core.library.snapshot import Snapshot
 from lap_core.semantics.dictionary import UNCATEGORISED, Dictionary
 from lap_core.semantics.revisions import Sentence
 from lap_core.wording import counted
-from lap_core.workspace.snapshot import Snapshot
 
 from ...common import workspace
 from ...viewer.moments import Action, Moment, show_moments

@@ -8,6 +8,8 @@ from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from lap_core.datasets.annotation import NORMAL
+from lap_core.library.catalogue import current_dictionary
+from lap_core.library.drafts import StoredDraft, adopt_draft, keep_draft
 from lap_core.semantics.dictionary import Dictionary
 from lap_core.semantics.revisions import (
     Sentence,
@@ -17,8 +19,6 @@ from lap_core.semantics.revisions import (
     with_sentences,
 )
 from lap_core.wording import counted
-from lap_core.workspace.dictionaries import current_dictionary
-from lap_core.workspace.drafts import StoredDraft, adopt_draft, keep_draft
 
 from ...common import workspace
 
@@ -32,7 +32,7 @@ class Draft:
 
     @classmethod
     def of_this_tab(cls) -> Draft:
-        """A draft without edits follows what is saved, from whichever tab."""
+        """Give this tab's draft. One without edits follows what is saved, from any tab."""
         saved = current_dictionary(workspace())
         if "prompts-draft" not in st.session_state:
             st.session_state["prompts-draft"] = fresh = cls(saved)

@@ -54,7 +54,7 @@ def show_editor(draft: Draft) -> None:
 
 
 def choose_category(draft: Draft, key: str) -> str | None:
-    """None stands for normal."""
+    """Draw a menu of categories, and return the chosen one, or None for normal."""
     known = dict.fromkeys([UNCATEGORISED, *(each.category or NORMAL for each in draft.sentences)])
     chosen = st.selectbox("Category", known | {NORMAL: None}, accept_new_options=True, key=key)
     return _category(chosen)

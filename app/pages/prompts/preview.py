@@ -5,12 +5,12 @@ from functools import lru_cache
 import pandas as pd
 import streamlit as st
 
+from lap_core.library.catalogue import current_dictionary
 from lap_core.library.curation import Move, ranking_moves
 from lap_core.library.ranking import ranked_library
+from lap_core.library.snapshot import Snapshot
 from lap_core.semantics.dictionary import MAX_SENTENCE_CHARACTERS, Dictionary
 from lap_core.semantics.revisions import Sentence
-from lap_core.workspace.dictionaries import current_dictionary
-from lap_core.workspace.snapshot import Snapshot
 
 from ...common import errors_shown, workspace
 from ...viewer.moments import open_review, show_moments

@@ -6,12 +6,12 @@ import streamlit as st
 from lap_core.datasets.annotation import NORMAL, TEST
 from lap_core.evaluation.metrics import Metrics
 from lap_core.learning.evaluating import evaluate
+from lap_core.library.catalogue import dictionary_history
 from lap_core.library.prompt_edits import restore
+from lap_core.library.snapshot import Snapshot
 from lap_core.semantics.dictionary import Dictionary
 from lap_core.semantics.revisions import Difference, difference
 from lap_core.wording import counted
-from lap_core.workspace.dictionaries import dictionary_history
-from lap_core.workspace.snapshot import Snapshot
 
 from ...common import choose_by_id, errors_shown, workspace
 from ...widgets.live_library import choose_dataset

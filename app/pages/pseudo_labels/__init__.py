@@ -14,11 +14,11 @@ from lap_core.learning.pseudo_labels import (
     override,
     pseudo_labels,
 )
+from lap_core.library.catalogue import current_dictionary
+from lap_core.library.snapshot import Snapshot
 from lap_core.semantics.dictionary import Dictionary
 from lap_core.timeline import Array
 from lap_core.wording import counted
-from lap_core.workspace.dictionaries import current_dictionary
-from lap_core.workspace.snapshot import Snapshot
 
 from ...common import workspace
 from ...viewer.moments import Action, Moment, show_moments

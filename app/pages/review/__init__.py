@@ -5,14 +5,12 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from lap_core.fingerprints import fingerprint
 from lap_core.ingest.streams import PSI_STREAMS, psi_streams
 from lap_core.jobs.kinds import Kind
+from lap_core.library.catalogue import Video, current_dictionary, list_models
 from lap_core.library.ranking import Summary, ranked_library
 from lap_core.scoring.factory import scoring_version
-from lap_core.workspace.derived import fingerprint
-from lap_core.workspace.dictionaries import current_dictionary
-from lap_core.workspace.models import list_models
-from lap_core.workspace.records import Video
 
 from ...common import library_button, plain, workspace
 from ...viewer import viewer

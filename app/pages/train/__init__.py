@@ -7,17 +7,15 @@ import pandas as pd
 import streamlit as st
 
 from lap_core.anticipation.recipe import ONE_CLASS
-from lap_core.jobs.kinds import Kind, evaluation_order, ranking_order
+from lap_core.jobs.kinds import Kind, evaluation_job, ranking_job
 from lap_core.jobs.queue import shown_by
+from lap_core.learning.evaluations import figures_of
 from lap_core.learning.kept import latest_evaluations, outdated_by
 from lap_core.learning.models import import_uploaded_model, use_model
-from lap_core.learning.teaching import Material, changes_since, material_of
+from lap_core.learning.teaching import DatasetCounts, changes_since, counts_of
+from lap_core.library.catalogue import Dataset, Job, Json, Model, current_dictionary, list_models
 from lap_core.library.manage import remove_model, rename_model
 from lap_core.wording import counted
-from lap_core.workspace.dictionaries import current_dictionary
-from lap_core.workspace.evaluations import figures_of
-from lap_core.workspace.models import list_models
-from lap_core.workspace.records import Dataset, Job, Json, Model
 
 from ...common import choose_by_id, errors_shown, follow_link, go_to, local_time, plain, workspace
 from ...widgets.dataset_choice import header_with_dataset
@@ -39,37 +37,39 @@ _REMEDIES = {
 def show() -> None:
     if not (dataset := header_with_dataset("Train")):
         return
-    material, models = material_of(workspace(), dataset.name), list_models(workspace())
+    counts, models = counts_of(workspace(), dataset.name), list_models(workspace())
     own = [m for m in models if m.card["dataset"] == dataset.name or m.id == dataset.model_id]
-    _what_will_teach(material)
-    _say_changes(dataset, own, changes := _changes(dataset, own, material))
-    _start(dataset, material)
+    _what_will_teach(counts)
+    _say_changes(dataset, own, changes := _changes(dataset, own, counts))
+    _start(dataset, counts)
     show_jobs([Kind.TRAIN, Kind.RANK], live=_live_curves, watch=lambda: is_busy([Kind.EVALUATE]))
     if own:
         _runs(dataset, own, changes)
     _manage(dataset, [*own, *(model for model in models if model not in own)])
 
 
-def _what_will_teach(material: Material) -> None:
-    counts = {
-        "Normal videos": (material.normal_videos, "In the train split."),
-        "Abnormal videos": (material.abnormal_videos, "In the train split."),
-        "Other marked videos": (material.marked_videos, "Only their marks teach."),
-        "Confirmed marks": (material.confirmed_marks, "Marks on test videos never teach."),
-        "Dismissed marks": (material.dismissed_marks, "Marks on test videos never teach."),
+def _what_will_teach(counts: DatasetCounts) -> None:
+    figures = {
+        "Normal videos": (counts.normal_videos, "In the train split."),
+        "Abnormal videos": (counts.abnormal_videos, "In the train split."),
+        "Other marked videos": (counts.marked_videos, "Only their marks teach."),
+        "Confirmed marks": (counts.confirmed_marks, "Marks on test videos never teach."),
+        "Dismissed marks": (counts.dismissed_marks, "Marks on test videos never teach."),
     }
     with st.container(border=True, key="material"):
         st.markdown("**What will teach**")
         with st.container(horizontal=True):
-            for title, (count, meaning) in counts.items():
+            for title, (count, meaning) in figures.items():
                 st.metric(title, f"{count:,}", help=meaning)
 
 
-def _changes(dataset: Dataset, models: Sequence[Model], material: Material) -> dict[int, list[str]]:
+def _changes(
+    dataset: Dataset, models: Sequence[Model], counts: DatasetCounts
+) -> dict[int, list[str]]:
     """By id, what has changed since each model that was trained on this dataset."""
     dictionary = current_dictionary(workspace())
     trained_here = (model for model in models if model.card["dataset"] == dataset.name)
-    return {model.id: changes_since(model, material, dictionary) for model in trained_here}
+    return {model.id: changes_since(model, counts, dictionary) for model in trained_here}
 
 
 def _say_changes(
@@ -81,29 +81,29 @@ def _say_changes(
             st.warning(
                 f"The {' and the '.join(changes[model.id])} have changed since "
                 f"**{plain(model.name)}** was trained. Train again to bring it up to date.",
-                icon=":material/update:",
+                icon=":counts/update:",
             )
 
 
 @st.fragment
-def _start(dataset: Dataset, material: Material) -> None:
+def _start(dataset: Dataset, counts: DatasetCounts) -> None:
     row = st.container(horizontal=True, vertical_alignment="center")
-    button, menu = row.container(width="content"), row.popover("Settings", icon=":material/tune:")
+    button, menu = row.container(width="content"), row.popover("Settings", icon=":counts/tune:")
     form = menu.container(width=440)
     with form:
-        base = ask_recipe(dataset, material)
-    lacks = [name for name in material.lacks if name == "normal" or base != ONE_CLASS]
+        base = ask_recipe(dataset, counts)
+    lacks = [name for name in counts.lacks if name == "normal" or base != ONE_CLASS]
     is_clicked = button.button(
-        "Train a model", type="primary", icon=":material/model_training:", disabled=bool(lacks)
+        "Train a model", type="primary", icon=":counts/model_training:", disabled=bool(lacks)
     )
     with errors_shown():
         with form:
-            order = ask_settings(dataset, material, base)
+            request = ask_settings(dataset, counts, base)
         if is_clicked:
-            order.place(workspace())
+            request.submit(workspace())
             st.rerun()
-    tests = counted(material.test_videos, "test video")
-    afterwards = f" It is then evaluated on {tests}." if material.test_videos else ""
+    tests = counted(counts.test_videos, "test video")
+    afterwards = f" It is then evaluated on {tests}." if counts.test_videos else ""
     row.caption(f"Recipe: **{ALL_RECIPES[base]}**.{afterwards}")
     if lacks:
         remedies = "; and ".join(_REMEDIES[name] for name in lacks)
@@ -111,7 +111,7 @@ def _start(dataset: Dataset, material: Material) -> None:
         if st.button("Go to the events"):
             go_to("events")
             follow_link()
-    elif material.lacks:
+    elif counts.lacks:
         st.caption(f"The other recipes need abnormal examples too: {_REMEDIES['abnormal']}.")
 
 
@@ -158,7 +158,7 @@ def _runs(dataset: Dataset, models: Sequence[Model], changes: Mapping[int, list[
         with st.container(horizontal=True, vertical_alignment="center"):
             if st.button("Bring the figures up to date", disabled=is_busy([Kind.EVALUATE])):
                 for model_id in outdated:
-                    evaluation_order(dataset, scorers[model_id]).place(workspace())
+                    evaluation_job(dataset, scorers[model_id]).submit(workspace())
                 st.rerun()
             changed = dict.fromkeys(what for each in outdated.values() for what in each)
             st.caption(f"Changed since they were measured: the {', the '.join(changed)}.")
@@ -193,7 +193,7 @@ def _manage(dataset: Dataset, models: Sequence[Model]) -> None:
         scorer = f"**{plain(in_use.name)}**" if in_use else "the prompts alone"
         st.markdown(f"{plain(dataset.name)} is ranked by {scorer}.", width="content")
         if in_use and st.button(
-            "Go back to the prompts alone", type="tertiary", icon=":material/undo:"
+            "Go back to the prompts alone", type="tertiary", icon=":counts/undo:"
         ):
             _use(dataset, None)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -215,7 +215,7 @@ def _model_actions(dataset: Dataset, model: Model) -> None:
         (workspace().root / model.file).read_bytes,
         f"{model.name}.safetensors",
         on_click="ignore",
-        icon=":material/download:",
+        icon=":counts/download:",
     )
     key = f"model-{model.id}"
     rename_menu("Rename", model.name, partial(rename_model, workspace(), model.name), key)
@@ -226,7 +226,7 @@ def _model_actions(dataset: Dataset, model: Model) -> None:
 def _use(dataset: Dataset, model: Model | None) -> None:
     with errors_shown(), st.spinner("Checking the model…"):
         if model and model.is_one_class:  # it has to read the footage
-            ranking_order(dataset, model).place(workspace())
+            ranking_job(dataset, model).submit(workspace())
         else:
             use_model(workspace(), dataset.name, model.name if model else None)
         st.rerun()
@@ -234,7 +234,7 @@ def _use(dataset: Dataset, model: Model | None) -> None:
 
 def _upload_menu(model_count: int) -> None:
     """The count in its keys closes and empties it after an upload."""
-    with st.popover("Upload", icon=":material/upload:", key=f"upload-{model_count}"):
+    with st.popover("Upload", icon=":counts/upload:", key=f"upload-{model_count}"):
         file = st.file_uploader("A model's file", "safetensors", key=f"model-file-{model_count}")
         if file and st.button("Add the model", type="primary"):
             with errors_shown():

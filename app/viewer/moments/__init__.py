@@ -11,10 +11,10 @@ from typing import Any, Literal, NamedTuple
 
 import streamlit as st
 
+from lap_core.fingerprints import fingerprint
+from lap_core.library.catalogue import Json, Video
 from lap_core.library.search import caption_at
 from lap_core.wording import clock_time
-from lap_core.workspace.derived import fingerprint
-from lap_core.workspace.records import Json, Video
 
 from ...common import go_to, workspace
 from ...server.routes import thumbnail_url

@@ -29,6 +29,7 @@ export class Annotator {
     }
     Object.assign(this, { review, marks, player });
     marks.onChange = () => this.#changed();
+    marks.follow([...review.events, review.peak]);
     this.editor.suggest(review.suggestedLabels);
     this.#changed();
   }
@@ -65,15 +66,7 @@ export class Annotator {
     this.marks.set(this.selected, { ...this.selected.mark, ...fields }, options);
   }
 
-  /** A change of mind about the same frames replaces the earlier mark, and keeps its note. */
-  decide(event, isConfirmed) {
-    const { start_frame, end_frame } = event;
-    const label = isConfirmed ? event.label : NORMAL;
-    const earlier = this.marks.entries.findLast(({ mark }) => mark.start_frame === start_frame && mark.end_frame === end_frame);
-    const isRepeated = isConfirmed && ![NORMAL, "abnormal"].includes(earlier?.mark.label); // her own category stays
-    if (earlier) this.marks.set(earlier, isRepeated ? earlier.mark : { ...earlier.mark, label }, { isVerdict: true });
-    else this.marks.add({ start_frame, end_frame, label, note: "" });
-  }
+  decide(event, isConfirmed) { this.marks.decide(event, isConfirmed); }
 
   #decideAtPlayhead(isConfirmed) {
     const { frame } = this.player;

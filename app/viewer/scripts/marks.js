@@ -37,6 +37,8 @@ export class Marks {
   #savedReviewed;
   #failure = null;
   #news = null;
+  #events = [];
+  #verdicts = new Map();
   onChange = () => {};
 
   static async load(videoId) {
@@ -62,15 +64,23 @@ export class Marks {
   get problem() { return this.#failure ?? this.#entries.find((entry) => entry.refusal)?.refusal; }
   get news() { return this.#news; }
 
-  /** True if the event is confirmed, false if dismissed. The rule is that of the event queue. */
-  verdictOn({ start_frame, peak_frame, end_frame }) {
-    const within = (start, end) => this.entries.filter(({ mark }) => mark.start_frame < end && start < mark.end_frame);
-    const isConfirming = ({ mark }) => mark.label !== NORMAL;
-    const onPeak = within(peak_frame, peak_frame + 1).at(-1);
-    if (onPeak) return isConfirming(onPeak);
-    const edges = within(start_frame, end_frame).flatMap(({ mark }) => [mark.start_frame, mark.end_frame]);
-    const frames = [start_frame, ...edges].filter((frame) => start_frame <= frame && frame < end_frame);
-    return frames.flatMap((frame) => within(frame, frame + 1).slice(-1)).some(isConfirming) || null;
+  /** Follow these events: the server says what the marks make of each, now and after every change. */
+  follow(events) {
+    this.#events = events;
+    this.#inTurn(() => this.#fetchVerdicts()).then(() => this.onChange(), () => {});
+  }
+
+  /** "open", "confirmed" or "dismissed"; undefined until the server has said. */
+  stateOf(event) { return this.#verdicts.get(event)?.state; }
+
+  /** Make the edit that the server has prepared for this verdict. Failing that, a new mark says it. */
+  decide(event, isConfirmed) {
+    const { start_frame, end_frame } = event;
+    const plain = { after: { start_frame, end_frame, label: isConfirmed ? event.label : NORMAL, note: "" } };
+    const { before, after } = this.#verdicts.get(event)?.[isConfirmed ? "confirm" : "dismiss"] ?? plain;
+    const earlier = before && this.entries.find((entry) => keyOf(entry.mark) === keyOf(before));
+    if (earlier) this.set(earlier, after, { isVerdict: true });
+    else this.add(after);
   }
 
   add(mark) {
@@ -115,7 +125,7 @@ export class Marks {
   async send() {
     clearTimeout(this.#timer);
     try {
-      await this.#inTurn(() => this.#sendAll());
+      await this.#inTurn(() => this.#sendAll().then(() => this.#fetchVerdicts()));
       this.#failure = null;
     } catch (error) {
       const cause = error instanceof TypeError ? "The server cannot be reached." : error.message;
@@ -182,7 +192,18 @@ export class Marks {
   /** One request at a time, so that no answer is older than the one before it. */
   #inTurn(request) { return (this.#requests = this.#requests.then(request, request)); }
 
-  async #fetchLatest() { this.#receive(await (await fetchOrExplain(this.url)).json()); }
+  async #fetchLatest() {
+    this.#receive(await (await fetchOrExplain(this.url)).json());
+    await this.#fetchVerdicts();
+  }
+
+  async #fetchVerdicts() {
+    const events = this.#events;
+    if (!events.length) return;
+    const options = { method: "POST", body: JSON.stringify(events, ["start_frame", "peak_frame", "end_frame", "label"]) };
+    const answer = await (await fetchOrExplain(`/lap/videos/${this.videoId}/verdicts`, options)).json();
+    this.#verdicts = new Map(events.map((event, number) => [event, answer[number]]));
+  }
 
   async #post(edit) {
     const options = { method: "POST", body: JSON.stringify(edit), keepalive: true };

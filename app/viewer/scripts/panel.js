@@ -35,9 +35,9 @@ export class Panel {
 
   showVerdicts(marks) {
     for (const [event, button] of this.#buttons) {
-      const verdict = marks.verdictOn(event);
-      button.parentElement.querySelector(".confirm").ariaPressed = verdict === true;
-      button.parentElement.querySelector(".dismiss").ariaPressed = verdict === false;
+      const state = marks.stateOf(event);
+      button.parentElement.querySelector(".confirm").ariaPressed = state === "confirmed";
+      button.parentElement.querySelector(".dismiss").ariaPressed = state === "dismissed";
     }
   }
 

@@ -29,7 +29,10 @@ class Candidate:
 
 
 def cameras_in_turn(entries: Sequence[Entry]) -> list[Entry]:
-    """Each camera's first file, then each one's second. Without a name, a folder is a camera."""
+    """Order the entries so that every camera gets an early turn.
+
+    Each camera's first file, then each one's second. Without a name, a folder is a camera.
+    """
     cameras: dict[object, list[Entry]] = defaultdict(list)
     for entry in sorted(entries, key=lambda entry: entry.annotation.start_time or ""):
         cameras[entry.annotation.scene or entry.footage.parent].append(entry)

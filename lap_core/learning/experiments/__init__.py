@@ -11,6 +11,7 @@ from lap_core.errors import LapError
 from lap_core.evaluation.tables import Table
 from lap_core.executors import open_executor
 from lap_core.files import atomic
+from lap_core.fingerprints import fingerprint
 from lap_core.ingest.completion import in_full
 from lap_core.learning.experiments import designs
 from lap_core.learning.experiments.paper import set_up_differences, with_paper_encoders
@@ -22,7 +23,6 @@ from lap_core.learning.training import open_recipe
 from lap_core.progress import SILENT, Progress
 from lap_core.scoring.dictionaries import Prompts, choose_dictionary
 from lap_core.workspace import Workspace
-from lap_core.workspace.derived import fingerprint
 from lap_core.workspace.videos import list_videos
 
 # Each with the recipe that it runs unless told otherwise.

@@ -15,6 +15,7 @@ from lap_core.errors import LapError
 from lap_core.evaluation.metrics import compute_metrics
 from lap_core.evaluation.tables import Figure
 from lap_core.executors import Executor, Task
+from lap_core.fingerprints import fingerprint
 from lap_core.learning.evaluating import against_truth, videos_to_test
 from lap_core.learning.teaching import data_version, training_videos
 from lap_core.learning.weak import fit_detector
@@ -26,7 +27,7 @@ from lap_core.semantics.dictionary import Dictionary
 from lap_core.semantics.prompt_score import METHOD_VERSION
 from lap_core.wording import counted
 from lap_core.workspace import Workspace
-from lap_core.workspace.derived import fingerprint, recall, remember
+from lap_core.workspace.derived import recall, remember
 from lap_core.workspace.records import Json, Video
 from lap_core.workspace.timelines import INDEX_FILE, content_folder
 

@@ -35,7 +35,7 @@ def keep_result(
 
 
 def kept_results(workspace: Workspace, kind: str) -> list[KeptResult]:
-    """Oldest first."""
+    """List the kept results of one kind, oldest first."""
     query = select(EvaluationRow).filter_by(kind=kind).order_by(EvaluationRow.id)
     with workspace.read() as session:
         return [freeze(row, KeptResult) for row in session.scalars(query)]

@@ -2,15 +2,16 @@
 
 import threading
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from sqlalchemy import column, select
 from sqlalchemy.orm import Session
 
 from lap_core.datasets.annotation import NORMAL, standing_confirmations
+from lap_core.workspace import Workspace
 from lap_core.workspace.records import Video
 from lap_core.workspace.tables import DatasetRow, Table, VideoRow
 from lap_core.workspace.videos import read_marks, read_videos
-from lap_core.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -60,3 +61,10 @@ def _raw_rows(session: Session, table: type[Table]) -> tuple[object, ...]:
     """Untyped columns skip parsing JSON, which is most of a load's cost."""
     names = [each.name for each in table.__table__.columns]
     return tuple(session.execute(select(*map(column, names)).select_from(table)))
+
+
+_snapshots = lru_cache(maxsize=1)(Snapshots)
+
+
+def library_snapshot(workspace: Workspace) -> Snapshot:
+    return _snapshots(workspace).latest()

@@ -2,7 +2,7 @@ import pytest
 
 from lap_core import add, calibrate, evaluate, list_videos
 from lap_core.errors import ConflictError
-from lap_core.workspace.edits import edit_videos, undo_edit
+from lap_core.library.editing import edit_videos, undo_edit
 from tests.generated import write_footage
 
 

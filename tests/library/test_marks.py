@@ -6,9 +6,9 @@ from lap_core.errors import ConflictError
 from lap_core.learning.pseudo_labelled_frames import pseudo_labelled_frames
 from lap_core.learning.pseudo_labels import pseudo_labels
 from lap_core.library import marking
+from lap_core.library.editing import edit_videos
+from lap_core.library.marks import MarkChange, Verdict, change_marks, give_verdicts
 from lap_core.workspace.dictionaries import current_dictionary
-from lap_core.workspace.edits import edit_videos
-from lap_core.workspace.marks import MarkChange, Verdict, change_marks, give_verdicts
 from lap_core.workspace.timelines import Timelines
 from lap_core.workspace.videos import get_video, history
 from tests.generated import QUICK, write_dataset

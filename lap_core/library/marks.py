@@ -44,7 +44,7 @@ class Verdict(NamedTuple):
 
 
 def change_marks(workspace: Workspace, changes: Sequence[MarkChange]) -> list[MarkChange]:
-    """All or nothing. Returns the changes as they were saved, less those that changed nothing.
+    """Save all these changes or none. Returns them as saved, less those that changed nothing.
 
     Changes to different marks never collide, so several people can work on one video.
     """
@@ -57,24 +57,27 @@ def undo_changes(workspace: Workspace, saved: Sequence[MarkChange]) -> list[Mark
 
 
 def give_verdicts(workspace: Workspace, verdicts: Iterable[Verdict]) -> list[MarkChange]:
-    """Save each verdict as a mark, all or nothing, in place of an earlier one on the same frames.
-
-    That mark's note is kept, and so is its category if it is only being confirmed once more.
-    """
+    """Save each verdict as a mark, all or nothing. Returns what `change_marks` does."""
     with workspace.write() as session:
-        changes = (_as_change(existing_video(session, each.video_id), each) for each in verdicts)
+        changes = (
+            as_change(existing_video(session, each.video_id).marks, each) for each in verdicts
+        )
         return [saved for change in changes for saved in _apply(session, change)]
 
 
-def _as_change(video: VideoRow, verdict: Verdict) -> MarkChange:
-    _, start_frame, end_frame, label = verdict
+def as_change(marks: Sequence[Mark], verdict: Verdict) -> MarkChange:
+    """Turn a verdict into a mark, in place of an earlier one on the same frames.
+
+    That mark's note is kept, and so is its category if it is only being confirmed once more.
+    """
+    video_id, start_frame, end_frame, label = verdict
     frames = start_frame, end_frame
-    same = (m for m in reversed(video.marks) if (m["start_frame"], m["end_frame"]) == frames)
+    same = (m for m in reversed(marks) if (m["start_frame"], m["end_frame"]) == frames)
     if not (earlier := next(same, None)):
         mark = Mark(start_frame=start_frame, end_frame=end_frame, label=label, note="")
-        return MarkChange(video.id, None, mark)
+        return MarkChange(video_id, None, mark)
     is_repeated = label != NORMAL and earlier["label"] not in (NORMAL, ABNORMAL)
-    return MarkChange(video.id, earlier, earlier if is_repeated else {**earlier, "label": label})
+    return MarkChange(video_id, earlier, earlier if is_repeated else {**earlier, "label": label})
 
 
 def _apply(session: Session, change: MarkChange) -> Iterator[MarkChange]:

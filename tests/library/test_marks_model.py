@@ -12,8 +12,8 @@ from hypothesis.stateful import (
 
 from lap_core import add
 from lap_core.library.events import EventQuery, decide, list_events
+from lap_core.library.marks import MarkChange, change_marks, undo_changes
 from lap_core.workspace.events import OWN_LEVEL, State
-from lap_core.workspace.marks import MarkChange, change_marks, undo_changes
 from lap_core.workspace.tables import EventRow
 from lap_core.workspace.timelines import Timelines
 from lap_core.workspace.videos import get_video
