@@ -2,7 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test test-slow lint bench requirements python-version
+# The tests start hundreds of processes, and each would compile PyTorch's sources anew.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: install demo test test-slow lint bench requirements python-version
+
+install: $(INSTALLED)
 
 demo: $(INSTALLED)
 	@echo "The first run downloads SigLIP (0.8 GB) and a captioner (1.1 GB) from huggingface.co."
@@ -37,5 +42,5 @@ $(INSTALLED): pyproject.toml requirements.txt | python-version
 	@echo "Installing PyTorch, Streamlit and the other packages into .venv."
 	@echo "That downloads about 3.5 GB on Linux (most of it for CUDA), and under 1 GB elsewhere."
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --requirement requirements.txt --editable ".[dev]"
+	$(BIN)/pip install $(PIP_OPTIONS) --requirement requirements.txt --editable ".[dev]"
 	@touch $@

@@ -94,6 +94,8 @@ def page(context, server, complaints):
     page.on("console", check_message)
     page.on("pageerror", lambda error: complaints.append(str(error)))
     yield page
+    origin = {"origin": server.url().rstrip("/"), "storageTypes": "local_storage"}
+    context.new_cdp_session(page).send("Storage.clearDataForOrigin", origin)  # unsent marks
     for tab in context.pages:
         tab.close()
     assert complaints == []

@@ -104,6 +104,7 @@ def test_menus_stay_on_what_was_renamed_and_old_figures_are_not_shown(
     page.goto(server.url())
     click(page, "Datasets")
     choose(page, "Dataset", "site")
+    expect(page.locator(f".st-key-remove-dataset-{list_datasets(workspace)[1].id}")).to_be_visible()
     click(page, "Rename")
     type_into(page, "New name", "yard")
     wait_for(lambda: list_datasets(workspace)[1].name == "yard")
@@ -122,6 +123,7 @@ def test_menus_stay_on_what_was_renamed_and_old_figures_are_not_shown(
     expect(runs.locator("tbody tr", has_text="out of date")).to_have_count(2)
     expect(runs.locator("thead")).not_to_contain_text("AUC")
 
+    expect(page.locator(f".st-key-remove-model-{models[0].id}")).to_be_visible()
     click(page, "Rename")
     type_into(page, "New name", "older")
     expect(runs).to_contain_text("older")

@@ -125,8 +125,9 @@ export class Marks {
   async send() {
     clearTimeout(this.#timer);
     try {
-      await this.#inTurn(() => this.#sendAll().then(() => this.#fetchVerdicts()));
+      await this.#inTurn(() => this.#sendAll());
       this.#failure = null;
+      this.follow(this.#events);
     } catch (error) {
       const cause = error instanceof TypeError ? "The server cannot be reached." : error.message;
       this.#failure = `${cause} Your edits are kept in this browser, and will be sent again.`;
