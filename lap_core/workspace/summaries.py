@@ -57,10 +57,8 @@ def forget_scores(session: Session, video: VideoRow) -> None:
 
 def packed(scores: Scores, regions: Timeline | None) -> Json:
     """The columns that `unpacked` reads."""
-    spans, (used, reasons) = (
-        scores.timeline.spans,
-        np.unique(scores.best_prompt, return_inverse=True),
-    )
+    spans, is_used = scores.timeline.spans, np.bincount(scores.best_prompt) > 0
+    used, reasons = is_used.nonzero()[0], (is_used.cumsum() - 1)[scores.best_prompt]
     rows = np.empty(len(spans), _ROW_WITH_BOX if regions else _ROW)
     rows["end_frame"], rows["end_s"] = spans.frames[1:], spans.seconds[1:]
     rows["score"], rows["reason"] = scores.timeline.values, reasons

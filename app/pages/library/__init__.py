@@ -12,6 +12,7 @@ from lap_core.ingest.captions import DEFAULT_PER_MINUTE
 from lap_core.jobs.kinds import ADDING, Kind, calibration_job, caption_job, demo_job
 from lap_core.library.catalogue import Dataset, Video, calibration_of, count_videos, list_datasets
 from lap_core.library.demo import REAL_DATASET, SYNTHETIC_DATASETS
+from lap_core.library.events import EventQuery, count_events
 from lap_core.library.manage import remove_dataset, rename_dataset
 from lap_core.library.ranking import Summary, ranked_library
 from lap_core.scoring.calibration import reset_calibration
@@ -159,7 +160,9 @@ def _videos(is_adding: bool) -> list[Video]:
         faulty = [s.unscored for s in summaries if s.unscored and s.unscored.is_fault]
         say_what_is_unscored(next(iter(faulty), None), len(faulty))
     videos = [summary.video for summary in summaries]
-    events = counted(sum(summary.event_count or 0 for summary in summaries), "event")
+    events = counted(
+        count_events(workspace(), EventQuery(video_ids=[v.id for v in videos])), "event"
+    )
     length = clock_time(sum(video.duration_s for video in videos))
     with st.container(horizontal=True, vertical_alignment="center"):
         summaries = in_chosen_order(summaries)
