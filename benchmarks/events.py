@@ -1,9 +1,9 @@
 """The first page of Events after a label edit, in Chromium, with 1,900 and with 19,000 videos.
 
 The library is that of the clicks above; the larger one lists each of its files ten times. A label
-is changed while the Library is open, and the click on Events is timed. The baseline is the rerun of
-a Streamlit page that has only a button. Times are medians of seven rounds, after one that is not
-counted.
+is changed, and Events is opened from the Library. Another is changed, as if in a second tab, and
+Events is drawn again by a click on its order. The baseline is the rerun of a Streamlit page that
+has only a button. Times are medians of seven rounds, after one that is not counted.
 """
 
 from pathlib import Path
@@ -22,25 +22,26 @@ _ROUNDS = 7
 def measure() -> Figures:
     with scratch_workspace() as workspace, TemporaryDirectory() as folder:
         fill(workspace, Path(folder), with_events=True)
-        small_ms, empty_ms = _first_page_ms(workspace)
+        small = _medians_ms(workspace)
         grow(workspace, VIDEOS, 10 * VIDEOS, own_files=False)
-        large_ms, _ = _first_page_ms(workspace)
-    return {
-        "1,900 videos, in milliseconds": small_ms,
-        "1,900 videos, against an empty rerun": small_ms / empty_ms,
-        "19,000 videos, against 1,900": large_ms / small_ms,
-    }
+        large = _medians_ms(workspace)
+    figures = {"an empty rerun, in milliseconds": small["empty"]}
+    for name in ("opening", "drawing again"):
+        figures[f"{name}, with 1,900 videos, against an empty rerun"] = small[name] / small["empty"]
+        figures[f"{name}, with 19,000 videos, against 1,900"] = large[name] / small[name]
+    return figures
 
 
-def _first_page_ms(workspace: Workspace) -> tuple[float, float]:
-    times = []
+def _medians_ms(workspace: Workspace) -> Figures:
+    rounds = []
     with app_and_empty_page(workspace) as (page, empty):
-        for number in range(1 + _ROUNDS):
+        for _ in range(1 + _ROUNDS):
             page.locator(".st-key-library-table").wait_for()
-            edit_videos(workspace, {2: {"label": "normal" if number % 2 else "Fire"}})
-            events_ms = time_click(page.get_by_role("link", name="Events", exact=True))
-            page.locator(".st-key-current-event").wait_for()
-            times.append((events_ms, time_click(empty)))
+            edit_videos(workspace, {2: {"label": "Fire"}})
+            times = {"opening": time_click(page.get_by_role("link", name="Events", exact=True))}
+            time_click(page.get_by_role("radio", name="Most to learn from"))
+            edit_videos(workspace, {2: {"label": "normal"}})
+            times["drawing again"] = time_click(page.get_by_role("radio", name="Highest score"))
+            rounds.append(times | {"empty": time_click(empty)})
             page.get_by_role("link", name="Library", exact=True).click()
-    events_ms, empty_ms = map(median, zip(*times[1:], strict=True))
-    return events_ms, empty_ms
+    return {name: median(each[name] for each in rounds[1:]) for name in rounds[0]}

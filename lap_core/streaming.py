@@ -18,7 +18,7 @@ LOOK_AHEAD_S = 2.0
 SMOOTHED_ROWS = 128  # on either side, at most
 
 _US = 1_000_000  # times are whole microseconds, so that no sum depends on where it started
-_SIGMAS = 3.5
+_SIGMAS, _FOR_EVER_S = 3.5, 1e9
 
 type Columns = Mapping[str, Array]
 
@@ -77,16 +77,26 @@ class Window:
         """A Gaussian mean over time for each due row. At an end it covers only what is there."""
         rows, own = self.rows, np.arange(len(self.rows))[self.due]
         starts_us, sigma_us = rows.ends_us - rows.durations_us, np.multiply(sigma_s, _US)
-        middle_us, reach_us = starts_us[self.due], _SIGMAS * sigma_us
-        first = np.maximum(starts_us.searchsorted(middle_us - reach_us), own - SMOOTHED_ROWS)
-        last = np.minimum(starts_us.searchsorted(middle_us + reach_us) - 1, own + SMOOTHED_ROWS)
-        last = np.minimum(last, self.last_seen[self.due])
-        others = first + np.arange((last - first).max() + 1)[:, None]  # (neighbours, due)
-        is_seen, others = others <= last, np.minimum(others, last)
-        sigmas = (starts_us[others] - middle_us) / sigma_us
-        weights = np.exp(-0.5 * sigmas * sigmas) * rows.frames[others] * is_seen
-        weights /= weights.sum(axis=0)
-        return lambda values: np.asarray((values[others] * weights).sum(axis=0))
+        own_us, reach_us = starts_us[self.due], np.rint(_SIGMAS * sigma_us).astype(np.int64)
+        back = np.minimum(own - starts_us.searchsorted(own_us - reach_us), SMOOTHED_ROWS)
+        last = np.minimum(starts_us.searchsorted(own_us + reach_us) - 1, self.last_seen[self.due])
+        ahead = np.minimum(last - own, SMOOTHED_ROWS)
+        before, after = int(back.max()), int(ahead.max())
+
+        def around(values: Array) -> Array:
+            """Shapes: (N,) -> (neighbours, due), as a view."""
+            padded = np.zeros(before + len(values) + after, values.dtype)
+            padded[before : before + len(values)] = values
+            shape, step = (before + 1 + after, len(values)), padded.itemsize
+            return np.ndarray(shape, values.dtype, padded, strides=(step, step))[:, self.due]
+
+        offsets = np.arange(-before, after + 1)[:, None]
+        sigmas = (around(starts_us) - own_us).astype(np.float32)
+        sigmas /= np.float32(sigma_us)
+        weights = np.exp(-0.5 * sigmas * sigmas) * around(rows.frames.astype(np.float32))
+        weights = np.where((-back <= offsets) & (offsets <= ahead), weights, 0).astype(float)
+        total = weights.sum(axis=0)
+        return lambda values: np.asarray(np.einsum("kn,kn->n", around(values), weights) / total)
 
     def highest_near(self, values: Array, reach: int) -> Array:
         """For each due row, the highest value within so many rows of it."""
@@ -141,18 +151,19 @@ class CameraState:
         rows, key = Rows.joined(parts), new.key if new else 0
         trail = None if None in (held.trail, key) else hash((held.trail, key, is_last))
         ahead_s = self.look_ahead_s * (stage.share if self.look_ahead_s < math.inf else 1)
-        horizons_us = rows.ends_us + ahead_s * _US
-        end = len(rows) if is_last else int(horizons_us.searchsorted(rows.ends_us[-1], "right"))
-        first_kept = max(0, end - stage.behind)
-        after = _Held(rows.part(first_kept), end - first_kept, trail)
-        if end <= held.done:
+        if ahead_s:
+            horizons_us = rows.ends_us + int(min(ahead_s, _FOR_EVER_S) * _US)
+            last_seen = rows.ends_us.searchsorted(horizons_us, "right") - 1
+            final = int(horizons_us.searchsorted(rows.ends_us[-1], "right"))
+        else:
+            last_seen, final = np.arange(len(rows)), len(rows)
+        if (end := len(rows) if is_last else final) <= held.done:
             return None, _Held(rows, held.done, trail)
-        own = np.arange(len(rows))
-        last_seen = rows.ends_us.searchsorted(horizons_us, "right") - 1 if ahead_s else own
-        found = _computed(stage, Window(rows, slice(held.done, end), last_seen), trail, ahead_s)
-        due = rows.part(held.done, end)
-        kept = {name: values for name, values in due.columns.items() if name not in stage.uses_up}
-        return Rows(due.frames, due.durations_us, {**kept, **found}, trail), after
+        due, first_kept = slice(held.done, end), max(0, end - stage.behind)
+        columns = {name: v[due] for name, v in rows.columns.items() if name not in stage.uses_up}
+        columns |= _computed(stage, Window(rows, due, last_seen), trail, ahead_s)
+        after = held if is_last else _Held(rows.part(first_kept), end - first_kept, trail)
+        return Rows(rows.frames[due], rows.durations_us[due], columns, trail), after
 
 
 def _computed(stage: Stage, window: Window, trail: Hashable, ahead_s: float) -> Columns:

@@ -134,7 +134,7 @@ def false_alarms_per_hour(workspace: Workspace, threshold: float | None = None) 
     """Count the events per hour of normal training footage; None if there is no such footage."""
     with workspace.read() as session:
         is_chosen = _is_normal(session) & (VideoRow.split == TRAIN)
-        unscored = select(SummaryRow.video_id).where(SummaryRow.is_fault.is_not(None))
+        unscored = select(SummaryRow.video_id).where(SummaryRow.is_fault.in_([True, False]))
         length = select(func.sum(VideoRow.duration_s)).where(
             is_chosen, VideoRow.id.not_in(unscored)
         )
@@ -207,8 +207,9 @@ def _ordered[S: Select[*tuple[Any, ...]]](session: Session, chosen: S, query: Ev
 
 def _is_normal(session: Session) -> ColumnElement[bool]:
     """`Video.is_normal`, as a condition."""
-    confirming = select(MarkRow.video_id).where(MarkRow.label != NORMAL)
-    marks = read_marks(session, VideoRow.id.in_(confirming))
+    confirming = select(MarkRow.video_id).join(VideoRow).where(MarkRow.label != NORMAL)
+    doubtful = set(session.scalars(confirming.where(VideoRow.label == NORMAL)))
+    marks = read_marks(session, VideoRow.id.in_(doubtful)) if doubtful else {}
     refuted = [video_id for video_id, own in marks.items() if standing_confirmations(own)]
     return VideoRow.label.is_(NORMAL) & VideoRow.id.not_in(refuted)
 

@@ -19,7 +19,7 @@ from lap_core.workspace.timelines import Timelines
 
 _ALIKE_COSINE = 0.9  # on real footage, 99 in 100 pairs from different cameras stay below 0.88
 _SAME_PLACE = 0.5
-_CANDIDATES = 100  # the highest ones; the rest get their turn when these have been judged
+_CANDIDATES = 50  # the highest ones; the rest get their turn when these have been judged
 
 
 def look_alikes(workspace: Workspace, event: LibraryEvent, among: EventQuery) -> list[LibraryEvent]:

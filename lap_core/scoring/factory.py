@@ -30,6 +30,8 @@ from lap_core.workspace.models import find_model
 from lap_core.workspace.records import Dataset, Model, Video
 from lap_core.workspace.videos import get_videos, same_cameras
 
+_ROUNDING = 1e-6
+
 
 def open_scorer(
     workspace: Workspace,
@@ -124,6 +126,7 @@ def threshold_on(normal_scores: Sequence[Timeline], false_alarms_per_hour: float
     """Footage too short to show so low a rate can raise the threshold, but not lower it."""
     hours = sum(each.spans.duration_s for each in normal_scores) / 3600
     found = threshold_for_rate(normal_scores, false_alarms_per_hour) if normal_scores else 0
+    found += _ROUNDING  # the highest normal score must stay below it, however it is summed
     return found if hours * false_alarms_per_hour >= 1 else max(found, SHIPPED_THRESHOLD)
 
 

@@ -64,11 +64,10 @@ class LivePrompts:
         embeddings = timelines.stream(stream)
         motion = timelines.motion() if stream == "visual" else None
         baseline = self._baseline(video, stream, embeddings)
-        spans, columns = prompt_rows(
-            self.matcher(video, stream), embeddings, motion, baseline, spans
-        )
-        key = self.root, video.streams[stream].file, video.frames, video.duration_s, len(spans)
-        return spans, Rows.over(spans, columns, key)
+        key = self.root, video.streams[stream].file, video.frames, video.duration_s
+        matcher = self.matcher(video, stream)
+        spans, columns = prompt_rows(matcher, embeddings, motion, baseline, spans, key)
+        return spans, Rows.over(spans, columns, (key, len(spans)))
 
     def score_so_far(self, video: Video) -> Timeline:
         """The pictures' score without any look-ahead, as a forecast needs it."""

@@ -3,19 +3,19 @@
 import hashlib
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import ClassVar
 
 import numpy as np
 
-from lap_core.encoders.vectors import as_float, row_lengths, unit
+from lap_core.encoders.vectors import unit
+from lap_core.semantics.cosines import Cosines
 from lap_core.semantics.dictionary import Dictionary, normal_reference
 from lap_core.timeline import Array, Timeline
 
 Embed = Callable[[Sequence[str]], Array]
 
 
-_CHUNK_ROWS, _BLAS_COLUMNS = 1024, 8
 _FULL_DICTIONARY = 30
 
 
@@ -36,7 +36,7 @@ class Matcher(ABC):
     dictionary: Dictionary
     prompt_vectors: Array  # (P, D)
     baseline_version = ""  # changes when `baseline` would
-    _match: Callable[[Array], Array]  # (n, D) -> (n, P)
+    _match: Cosines
     _offsets: Array  # (P,)
 
     @abstractmethod
@@ -53,12 +53,14 @@ class Matcher(ABC):
         """How well normal life fits each row. It is most of the work, and no prompt changes it."""
         return np.zeros(len(embeddings), np.float32)
 
-    def log_odds(self, embeddings: Timeline, baseline: Array | None = None) -> Iterator[Array]:
+    def log_odds(
+        self, embeddings: Timeline, baseline: Array | None = None, key: Hashable = None
+    ) -> Iterator[Array]:
         """How far each prompt stands out, in chunks. Shapes: (N, D) -> (n, P) each."""
-        baseline = self.baseline(embeddings) if baseline is None else baseline
-        for start in range(0, len(embeddings), _CHUNK_ROWS):
-            rows = slice(start, start + _CHUNK_ROWS)
-            yield self._match(embeddings.values[rows]) - self._offsets - baseline[rows, None]
+        baseline, start = self.baseline(embeddings) if baseline is None else baseline, 0
+        for matches in self._match.in_chunks(embeddings.values, key):
+            yield matches - self._offsets - baseline[start : start + len(matches), None]
+            start += len(matches)
 
     def psi(self, embeddings: Timeline, baseline: Array | None = None) -> Timeline:
         """The calibrated prompt matrix, from 0 to 1. Shapes: (N, D) -> (N, P)."""
@@ -68,19 +70,21 @@ class Matcher(ABC):
 
     def best_matches(self, embeddings: Timeline, *, calibrated: bool) -> tuple[Timeline, Array]:
         """The anomaly vector c with each row's prompt: from Ψ, or from raw cosines (LAP eq. 7)."""
-        cosines = map(_cosines_with(self.prompt_vectors.T), _chunks(embeddings.values))
+        cosines = Cosines(self.prompt_vectors.T).in_chunks(embeddings.values)
         matches = self.log_odds(embeddings) if calibrated else cosines
         chunks = [(each.max(axis=1), each.argmax(axis=1)) for each in matches]
         best, prompt = (np.concatenate(part) for part in zip(*chunks, strict=True))
         vector = logistic(best, *self.psi_curve) if calibrated else best
         return Timeline(embeddings.spans, vector), prompt
 
-    def evidence(self, embeddings: Timeline, baseline: Array | None = None) -> tuple[Array, Array]:
+    def evidence(
+        self, embeddings: Timeline, baseline: Array | None = None, key: Hashable = None
+    ) -> tuple[Array, Array]:
         """Each row's log-odds that some prompt fits it, and the number of the best one.
 
         Odds add up over prompts, so other prompts do not dilute the one that matches.
         """
-        odds = self.log_odds(embeddings, baseline)
+        odds = self.log_odds(embeddings, baseline, key)
         chunks = [(_log_sum_exp(each), each.argmax(axis=1)) for each in odds]
         evidence, best_prompt = (np.concatenate(part) for part in zip(*chunks, strict=True))
         # Fewer prompts gather less chance evidence, so a small dictionary needs less.
@@ -110,8 +114,8 @@ class PictureMatcher(Matcher):
         vectors = self.vectors_of(self._sentences(), embed)
         self.prompt_vectors, normal_vectors = np.split(vectors, [len(dictionary.prompts)])
         weights = self.sharpness * self.prompt_vectors.T
-        self._match = _cosines_with(weights)
-        self._match_normal = _cosines_with(self.sharpness * normal_vectors.T)
+        self._match = Cosines(weights)
+        self._match_normal = Cosines(self.sharpness * normal_vectors.T)
         self.baseline_version = hashlib.sha256(normal_vectors.tobytes()).hexdigest()
         self._offsets = np.zeros(len(dictionary.prompts), np.float32)
         if normal is not None:  # handicap the prompts that fit this site's ordinary days best
@@ -124,7 +128,7 @@ class PictureMatcher(Matcher):
         return unit(worded.reshape(len(cls.wordings), len(sentences), -1).sum(axis=0))
 
     def baseline(self, embeddings: Timeline) -> Array:
-        matches = map(self._match_normal, _chunks(embeddings.values))
+        matches = self._match_normal.in_chunks(embeddings.values)
         return np.concatenate([_log_sum_exp(each) for each in matches])
 
 
@@ -151,26 +155,7 @@ class CaptionMatcher(Matcher):
         directions = np.linalg.solve(covariance, (self.prompt_vectors - centre).T)
         spread = np.sqrt((directions * (covariance @ directions)).sum(axis=0))
         weights = (self.sharpness * directions / spread).astype(np.float32)
-        self._match, self._offsets = _cosines_with(weights), centre @ weights
-
-
-def _chunks(embeddings: Array) -> Iterator[Array]:
-    for start in range(0, len(embeddings), _CHUNK_ROWS):
-        yield embeddings[start : start + _CHUNK_ROWS]
-
-
-def _cosines_with(vectors: Array) -> Callable[[Array], Array]:
-    """Shapes: (D, P) gives a function (n, D) -> (n, P), scaled by each vector's length."""
-    count = vectors.shape[1]
-    # BLAS multiplies 32 columns a quarter faster than 31.
-    padded = np.pad(vectors, ((0, 0), (0, -count % _BLAS_COLUMNS)))
-
-    def cosines(rows: Array) -> Array:
-        """Imported rows may have any length. Scaling the product is cheaper than scaling them."""
-        rows = as_float(rows)
-        return np.asarray((rows @ padded)[:, :count] / row_lengths(rows)[:, None])
-
-    return cosines
+        self._match, self._offsets = Cosines(weights), centre @ weights
 
 
 def _log_sum_exp(logits: Array) -> Array:

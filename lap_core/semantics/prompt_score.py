@@ -1,5 +1,7 @@
 """The score that needs no training, as stages over a camera's rows. See docs/method.md."""
 
+from collections.abc import Hashable
+
 import bottleneck
 import numpy as np
 
@@ -25,10 +27,14 @@ def prompt_rows(
     motion: Timeline | None = None,
     baseline: Array | None = None,
     spans: Spans | None = None,
+    key: Hashable = None,
 ) -> tuple[Spans, dict[str, Array]]:
-    """What the stages need to know of each row by itself, over `spans` if those are given."""
+    """What the stages need to know of each row by itself, over `spans` if those are given.
+
+    `key` names the embeddings, if they are stored ones.
+    """
     spans, own = spans or _evenly_cut(embeddings.spans), embeddings.spans
-    evidence, best_prompt = matcher.evidence(embeddings, baseline)
+    evidence, best_prompt = matcher.evidence(embeddings, baseline, key)
     pictures = embeddings.values
     if spans is not own and not np.array_equal(spans.frames, own.frames):
         middles = own.index_of((spans.frames[:-1] + spans.frames[1:]) // 2)

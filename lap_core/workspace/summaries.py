@@ -5,6 +5,7 @@ now. Whatever changes the video itself clears that version, with `outdate`.
 """
 
 from collections.abc import Mapping
+from io import BytesIO
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,9 @@ from lap_core.workspace.events import touching
 from lap_core.workspace.records import Json
 from lap_core.workspace.tables import EventRow, SummaryRow, VideoRow
 
-_ROW = [("end_frame", "<i4"), ("end_s", "<f8"), ("score", "<f8"), ("reason", "<u2")]
-_ROW_WITH_BOX = [*_ROW, ("box", "<f2", 4)]
+# The stored rows are these arrays one after another, and then a box per row if there are any.
+_COLUMNS = np.dtype("<f8"), np.dtype("<f8"), np.dtype("<i4"), np.dtype("<u2")
+_BOX = np.dtype("<f2")
 
 
 def is_stale(versions: Mapping[int, str]) -> ColumnElement[bool]:
@@ -56,26 +58,27 @@ def forget_scores(session: Session, video: VideoRow) -> None:
 
 
 def packed(scores: Scores, regions: Timeline | None) -> Json:
-    """The columns that `unpacked` reads."""
+    """Give the values of a summary's columns `rows` and `reasons`, which `unpacked` reads."""
     spans, is_used = scores.timeline.spans, np.bincount(scores.best_prompt) > 0
-    used, reasons = is_used.nonzero()[0], (is_used.cumsum() - 1)[scores.best_prompt]
-    rows = np.empty(len(spans), _ROW_WITH_BOX if regions else _ROW)
-    rows["end_frame"], rows["end_s"] = spans.frames[1:], spans.seconds[1:]
-    rows["score"], rows["reason"] = scores.timeline.values, reasons
-    if regions:
-        rows["box"] = regions.values
-    prompts = (scores.prompts[number] for number in used.tolist())
+    reasons = (is_used.cumsum() - 1)[scores.best_prompt]
+    columns = scores.timeline.values, spans.seconds[1:], spans.frames[1:], reasons
+    arrays = [each.astype(kind) for each, kind in zip(columns, _COLUMNS, strict=True)]
+    arrays += [regions.values.astype(_BOX)] if regions else []
+    prompts = (scores.prompts[number] for number in is_used.nonzero()[0].tolist())
     return {
-        "rows": bytes([regions is not None]) + rows.tobytes(),
+        "rows": b"".join([len(spans).to_bytes(8, "little"), *(each.tobytes() for each in arrays)]),
         "reasons": [[prompt.text, prompt.category] for prompt in prompts],
     }
 
 
 def unpacked(summary: Any) -> tuple[Scores, Timeline | None]:
-    """A summary's scores, with where in the picture they come from if that is known."""
-    has_boxes = summary.rows[0]
-    rows = np.frombuffer(summary.rows, _ROW_WITH_BOX if has_boxes else _ROW, offset=1)
-    spans = Spans(np.append(0, rows["end_frame"]), np.append(0, rows["end_s"]))
-    prompts = [Prompt(*reason) for reason in summary.reasons]
-    scores = Scores(Timeline(spans, rows["score"]), rows["reason"], prompts)
-    return scores, Timeline(spans, rows["box"]) if has_boxes else None
+    """Read a summary's scores, with where in the picture they come from if that is known."""
+    stored = BytesIO(summary.rows)
+    count = int.from_bytes(stored.read(8), "little")
+    values, ends_s, end_frames, reasons = (
+        np.frombuffer(stored.read(count * kind.itemsize), kind) for kind in _COLUMNS
+    )
+    spans = Spans(np.append(0, end_frames), np.append(0, ends_s))
+    boxes = np.frombuffer(stored.read(), _BOX).reshape(-1, 4)
+    scores = Scores(Timeline(spans, values), reasons, [Prompt(*each) for each in summary.reasons])
+    return scores, Timeline(spans, boxes) if len(boxes) else None

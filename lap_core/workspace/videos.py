@@ -27,6 +27,14 @@ from lap_core.workspace.workspace import Workspace
 IDS_PER_QUERY = 10_000  # SQLite limits a query's parameters
 
 _OWN_COLUMNS = [c for c in VideoRow.__table__.columns if c.name in Video.__slots__]
+# Built once and run without the ORM, since that took longer than a page's few rows do.
+_DATASETS = select(DatasetRow.__table__)
+_MARKS = select(MarkRow.__table__).join(VideoRow.__table__).order_by(MarkRow.place)
+_VIDEOS = (
+    select(VideoRow.dataset_id, CameraRow.name, *_OWN_COLUMNS)
+    .outerjoin(VideoRow.camera)
+    .order_by(VideoRow.dataset_id, VideoRow.name)
+)
 
 
 class Change(NamedTuple):
@@ -69,10 +77,9 @@ def existing_dataset(session: Session, dataset_id: int) -> DatasetRow:
 
 def read_videos(session: Session, *conditions: ColumnElement[bool]) -> list[Video]:
     """The videos that meet the conditions, by dataset and name, each with its marks."""
-    datasets = {row.id: freeze(row, Dataset) for row in session.scalars(select(DatasetRow))}
+    datasets = {row.id: freeze(row, Dataset) for row in session.connection().execute(_DATASETS)}
     marks = read_marks(session, *conditions)
-    query = select(VideoRow.dataset_id, CameraRow.name, *_OWN_COLUMNS).outerjoin(VideoRow.camera)
-    rows = session.execute(query.where(*conditions).order_by(VideoRow.dataset_id, VideoRow.name))
+    rows = session.connection().execute(_VIDEOS.where(*conditions))
     names, videos = [column.name for column in _OWN_COLUMNS], []
     for dataset_id, scene, *values in rows:
         own = dict(zip(names, values, strict=True))
@@ -83,9 +90,8 @@ def read_videos(session: Session, *conditions: ColumnElement[bool]) -> list[Vide
 
 def read_marks(session: Session, *conditions: ColumnElement[bool]) -> dict[int, list[Mark]]:
     """By id, the marks of each video that meets the conditions and has any."""
-    query = select(MarkRow.__table__).join(VideoRow).where(*conditions).order_by(MarkRow.place)
     marks: dict[int, list[Mark]] = defaultdict(list)
-    for row in session.execute(query):
+    for row in session.connection().execute(_MARKS.where(*conditions)):
         marks[row.video_id].append(as_mark(row))
     return dict(marks)
 
