@@ -11,9 +11,12 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import lap_core
+from lap_core.errors import NotReadyError
+from lap_core.jobs.queue import visible_jobs
 from lap_core.learning.models import use_model
 from lap_core.library.explanation import explain, forecast_of
 from lap_core.media.encode import write_video
+from lap_core.scoring.writing import write_events
 from lap_core.workspace.models import list_models
 from tests.app.pages import Table, Viewer, wait_until_idle
 from tests.app.server import wait_for
@@ -183,3 +186,25 @@ def test_a_camera_that_the_model_never_saw_gets_a_notice(in_use, page, server, w
     wait_for(lambda: all(video.scene == "east" for video in lap_core.list_videos(workspace)))
     Viewer.open(page, server, in_use["upright"])
     expect(page.locator(".scorer-notice")).to_be_hidden()
+
+
+def test_reading_a_video_never_runs_the_model_on_its_footage(workspace, in_use):
+    for findings in workspace.root.glob("arrays/*/findings-*"):
+        findings.unlink()
+
+    with pytest.raises(NotReadyError, match="has yet to watch 'upright'"):
+        explain(workspace, in_use["upright"])
+    assert not list(workspace.root.glob("arrays/*/findings-*"))
+    write_events(workspace)
+    assert explain(workspace, in_use["upright"]).events
+
+
+@pytest.mark.slow
+def test_a_model_that_is_compared_with_watches_the_video_as_a_job(page, server, workspace, videos):
+    lap_core.train(workspace, "street", "usual", recipe="one-class")
+    viewer = Viewer.open(page, server, videos["upright"])
+    page.get_by_label("Compare with").select_option(label="usual")
+    wait_for(lambda: viewer.inside("viewer.comparison.rival !== null"))
+
+    assert {job.title for job in visible_jobs(workspace)} == {"Scoring upright with usual"}
+    expect(page.locator(".rival-problem")).to_be_hidden()
