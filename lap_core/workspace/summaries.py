@@ -20,7 +20,7 @@ from lap_core.workspace.records import Json
 from lap_core.workspace.tables import EventRow, SummaryRow, VideoRow
 
 # The stored rows are these arrays one after another, and then a box per row if there are any.
-_COLUMNS = np.dtype("<f8"), np.dtype("<f8"), np.dtype("<i4"), np.dtype("<u2")
+_COLUMNS = [np.dtype(kind) for kind in ("<f8", "<f8", "<i4", "<u2")]
 _BOX = np.dtype("<f2")
 
 
