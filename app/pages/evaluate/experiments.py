@@ -123,7 +123,7 @@ def _show_table(stem: str, table: Table) -> None:
     }
     with st.container(horizontal=True):
         for title, (suffix, write) in forms.items():
-            name, icon = f"{stem}.{suffix}", ":counts/download:"
+            name, icon = f"{stem}.{suffix}", ":material/download:"
             st.download_button(title, write, name, key=name, on_click="ignore", icon=icon)
 
 

@@ -81,20 +81,20 @@ def _say_changes(
             st.warning(
                 f"The {' and the '.join(changes[model.id])} have changed since "
                 f"**{plain(model.name)}** was trained. Train again to bring it up to date.",
-                icon=":counts/update:",
+                icon=":material/update:",
             )
 
 
 @st.fragment
 def _start(dataset: Dataset, counts: DatasetCounts) -> None:
     row = st.container(horizontal=True, vertical_alignment="center")
-    button, menu = row.container(width="content"), row.popover("Settings", icon=":counts/tune:")
+    button, menu = row.container(width="content"), row.popover("Settings", icon=":material/tune:")
     form = menu.container(width=440)
     with form:
         base = ask_recipe(dataset, counts)
     lacks = [name for name in counts.lacks if name == "normal" or base != ONE_CLASS]
     is_clicked = button.button(
-        "Train a model", type="primary", icon=":counts/model_training:", disabled=bool(lacks)
+        "Train a model", type="primary", icon=":material/model_training:", disabled=bool(lacks)
     )
     with errors_shown():
         with form:
@@ -193,7 +193,7 @@ def _manage(dataset: Dataset, models: Sequence[Model]) -> None:
         scorer = f"**{plain(in_use.name)}**" if in_use else "the prompts alone"
         st.markdown(f"{plain(dataset.name)} is ranked by {scorer}.", width="content")
         if in_use and st.button(
-            "Go back to the prompts alone", type="tertiary", icon=":counts/undo:"
+            "Go back to the prompts alone", type="tertiary", icon=":material/undo:"
         ):
             _use(dataset, None)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -215,7 +215,7 @@ def _model_actions(dataset: Dataset, model: Model) -> None:
         (workspace().root / model.file).read_bytes,
         f"{model.name}.safetensors",
         on_click="ignore",
-        icon=":counts/download:",
+        icon=":material/download:",
     )
     key = f"model-{model.id}"
     rename_menu("Rename", model.name, partial(rename_model, workspace(), model.name), key)
@@ -234,7 +234,7 @@ def _use(dataset: Dataset, model: Model | None) -> None:
 
 def _upload_menu(model_count: int) -> None:
     """The count in its keys closes and empties it after an upload."""
-    with st.popover("Upload", icon=":counts/upload:", key=f"upload-{model_count}"):
+    with st.popover("Upload", icon=":material/upload:", key=f"upload-{model_count}"):
         file = st.file_uploader("A model's file", "safetensors", key=f"model-file-{model_count}")
         if file and st.button("Add the model", type="primary"):
             with errors_shown():
