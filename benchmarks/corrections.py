@@ -52,16 +52,15 @@ def _one_split(workspace: Workspace, seed: int) -> Figures:
 
     results = {"without marks": train("first")}
     use_model(workspace, _DATASET, "first")
+    bring_up_to_date(workspace)
     counts = {}
     for threshold in np.geomspace(0.9, 0.01, 40).tolist():
-        bring_up_to_date(workspace, threshold=threshold)
         counts[threshold] = count_events(
             workspace, EventQuery(video_ids=moved, threshold=threshold)
         )
         if counts[threshold] >= _PROPOSED:
             break
-    bring_up_to_date(workspace, threshold=(threshold := max(counts, key=counts.__getitem__)))
-    query = EventQuery(video_ids=moved, threshold=threshold)
+    query = EventQuery(video_ids=moved, threshold=max(counts, key=counts.__getitem__))
     events = list_events(workspace, query)
     orders = {
         "learn most": list_events(workspace, replace(query, order="learning")),

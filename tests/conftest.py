@@ -22,7 +22,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
-LONGEST = ("test_whole_job.py", "test_real_encoder.py", "test_forward_backward.py")
+LONGEST = (
+    "test_whole_job.py",
+    "test_real_encoder.py",
+    "test_forward_backward.py",
+    "test_one_class.py",
+)
 
 
 def pytest_collection_modifyitems(items):

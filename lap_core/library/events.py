@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from lap_core.datasets.annotation import NORMAL, TEST, TRAIN, anomaly_label, standing_confirmations
 from lap_core.library.marks import MarkChange, Verdict, give_verdicts
+from lap_core.scoring.saving import reading_events
 from lap_core.semantics.events import Event
 from lap_core.workspace import Workspace
 from lap_core.workspace.events import OWN_LEVEL, Piece, State, pieces_of, touching
@@ -69,7 +70,7 @@ class EventQuery:
     prompt: str | None = None
     since: datetime | None = None  # with `until`, a time that it must overlap
     until: datetime | None = None
-    threshold: float | None = None  # in place of each dataset's own; see `write_events_at`
+    threshold: float | None = None  # in place of each dataset's own
     order: str = "score"  # or "time", or "learning" for the most instructive first
 
     def admits_video(self, video: Video) -> bool:
@@ -90,7 +91,7 @@ class Facets(NamedTuple):
 def list_events(
     workspace: Workspace, query: EventQuery, offset: int = 0, limit: int | None = None
 ) -> list[LibraryEvent]:
-    with workspace.read() as session:
+    with reading_events(workspace, query.threshold) as session:
         chosen = select(EventRow.__table__).where(*_conditions(query))
         rows = session.execute(_ordered(session, chosen, query).offset(offset).limit(limit)).all()
         ids = {video_id for row in rows for video_id in (row.video_id, row.peak_video_id)}
@@ -99,13 +100,13 @@ def list_events(
 
 
 def count_events(workspace: Workspace, query: EventQuery) -> int:
-    with workspace.read() as session:
+    with reading_events(workspace, query.threshold) as session:
         return session.scalar(select(func.count(EventRow.id)).where(*_conditions(query))) or 0
 
 
 def place_of(workspace: Workspace, query: EventQuery, peak: tuple[int, int]) -> int | None:
     """How many events come before the one with this peak; None if that is not among them."""
-    with workspace.read() as session:
+    with reading_events(workspace, query.threshold) as session:
         chosen = select(EventRow.peak_video_id, EventRow.peak_at_frame).where(*_conditions(query))
         rows = session.execute(_ordered(session, chosen, query))
         return next((place for place, row in enumerate(rows) if row == peak), None)
@@ -132,7 +133,7 @@ def facets(workspace: Workspace) -> Facets:
 
 def false_alarms_per_hour(workspace: Workspace, threshold: float | None = None) -> float | None:
     """Count the events per hour of normal training footage; None if there is no such footage."""
-    with workspace.read() as session:
+    with reading_events(workspace, threshold) as session:
         is_chosen = _is_normal(session) & (VideoRow.split == TRAIN)
         unscored = select(SummaryRow.video_id).where(SummaryRow.is_fault.in_([True, False]))
         length = select(func.sum(VideoRow.duration_s)).where(

@@ -11,7 +11,7 @@ from lap_core.library.snapshot import library_snapshot
 from lap_core.progress import SILENT, Progress
 from lap_core.scoring.dictionaries import Prompts, choose_dictionary
 from lap_core.scoring.runs import Unscored
-from lap_core.scoring.saving import write_events_at
+from lap_core.scoring.saving import reading_events
 from lap_core.scoring.writing import write_events
 from lap_core.semantics.dictionary import Dictionary
 from lap_core.semantics.events import Event
@@ -108,8 +108,8 @@ def bring_up_to_date(
     def write() -> None:
         only = VideoRow.source.is_not(None) if only_footage else None
         write_events(workspace, dataset_ids, progress, only=only)
-        if threshold is not None:
-            write_events_at(workspace, threshold)
+        with reading_events(workspace, threshold):
+            pass
 
     try:
         write()

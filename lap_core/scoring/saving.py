@@ -1,6 +1,7 @@
 """Writes videos' scores into the catalogue, with the events that are cut from them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import batched
 from types import SimpleNamespace
 
@@ -16,21 +17,29 @@ from lap_core.workspace.events import OWN_LEVEL, pieces_of, said_of, touching
 from lap_core.workspace.records import Json, Video
 from lap_core.workspace.summaries import packed, unpacked
 from lap_core.workspace.tables import DerivedRow, EventRow, SummaryRow, VideoRow
-from lap_core.workspace.videos import (
-    read_by_id,
-    read_marks,
-)
+from lap_core.workspace.videos import read_by_id, read_marks
 
 _SPARKLINE_POINTS = 48
 _IDS_PER_QUERY = 2_000
 _LEVELS, _LEVELS_KEPT = "events at other thresholds", 4
 
 
-def write_events_at(workspace: Workspace, threshold: float) -> None:
-    """Cut the stored scores into events at another threshold, unless that has been done."""
-    with workspace.read() as session:
-        if threshold in _levels(session):
-            return
+@contextmanager
+def reading_events(workspace: Workspace, threshold: float | None) -> Iterator[Session]:
+    """Open a view in which the events at this threshold are stored, or with None the usual ones.
+
+    New scores discard the events at other thresholds, and may arrive at any moment.
+    """
+    while True:
+        with workspace.read() as session:
+            if threshold is None or threshold in _levels(session):
+                yield session
+                return
+        _write_events_at(workspace, threshold)
+
+
+def _write_events_at(workspace: Workspace, threshold: float) -> None:
+    """Cut the stored scores into events at another threshold."""
     with workspace.write(is_derived=True) as session:
         earlier = [level for level in _levels(session) if level != threshold]
         _keep_levels(session, levels := earlier[1 - _LEVELS_KEPT :])
@@ -59,10 +68,8 @@ def save_scores(
     def is_news(each: Outcome) -> bool:
         if not (row := stored.get(each.video.id)) or row.edition != editions.get(each.video.id):
             return False
-        return not isinstance(each, Unscored) or (row.version, row.problem) != (
-            version,
-            each.reason,
-        )
+        is_known_problem = isinstance(each, Unscored) and row.problem == each.reason
+        return not (is_known_problem and row.version == version)
 
     if not (outcomes := list(filter(is_news, outcomes))):
         return

@@ -17,7 +17,6 @@ from lap_core.library.look_alikes import look_alikes
 from lap_core.library.marks import undo_changes
 from lap_core.library.snapshot import library_snapshot
 from lap_core.scoring.runs import ScoredVideo
-from lap_core.scoring.saving import write_events_at
 from lap_core.scoring.writing import count_unwritten, write_events
 from lap_core.semantics.events import Scores
 from lap_core.workspace.events import State
@@ -70,7 +69,6 @@ def listed(workspace, **query):
 
 def test_the_threshold_decides_the_events_and_the_false_alarms(site):
     normal_hours = (317 + 333) / 30 / 3600
-    write_events_at(site, 0.9)
 
     assert listed(site) == [0.99, 0.95, 0.7, 0.6, 0.55, 0.52, 0.51]
     assert listed(site, threshold=0.9) == [0.99, 0.95]
@@ -78,6 +76,15 @@ def test_the_threshold_decides_the_events_and_the_false_alarms(site):
     assert false_alarms_per_hour(site, 0.9) == pytest.approx(1 / normal_hours)
     edit_videos(site, {video.id: {"split": "test"} for video in list_videos(site)})
     assert false_alarms_per_hour(site) is None
+
+
+def test_events_at_another_threshold_follow_new_scores(site, monkeypatch):
+    assert listed(site, threshold=0.9) == [0.99, 0.95]
+    monkeypatch.setitem(PEAKS, "train1", {5: 0.97})
+    edit_videos(site, {video.id: {"scene": "yard"} for video in list_videos(site)})
+    write_events(site)
+
+    assert listed(site, threshold=0.9) == [0.99, 0.97, 0.95]
 
 
 def test_events_come_a_page_at_a_time(site):
@@ -93,7 +100,6 @@ def test_doubtful_events_teach_most_and_test_videos_nothing(site):
 
 
 def test_a_verdict_is_a_mark_that_can_be_changed_and_undone(site):
-    write_events_at(site, 0.9)
     before, top = library_snapshot(site), list_events(site, EventQuery())[0]
 
     def labels():

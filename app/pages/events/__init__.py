@@ -7,7 +7,6 @@ import streamlit as st
 from lap_core.library.catalogue import State, current_dictionary
 from lap_core.library.events import EventQuery, count_events, facets, false_alarms_per_hour
 from lap_core.library.ranking import unscored_videos
-from lap_core.scoring.saving import write_events_at
 from lap_core.wording import counted
 
 from ...common import workspace
@@ -40,8 +39,6 @@ def show() -> None:
         query = replace(
             query, order=_choose_order(), threshold=_choose_threshold(found.lowest_threshold)
         )
-        if query.threshold is not None:
-            write_events_at(workspace(), query.threshold)
         st.caption(_false_alarms(query.threshold), width="stretch")
     with toolbar:
         export_menu.for_events(query)
