@@ -6,7 +6,8 @@ Designs were compared on all of `ucf-20`, and on every second test video of the 
 
 import lap_core
 from benchmarks.common import Figures, figure, on_both_parts, workspace_with
-from lap_core.learning.evaluating import against_truth, videos_to_test
+from lap_core.learning.evaluating import videos_to_test
+from lap_core.learning.truth import against_truth
 from lap_core.scoring.factory import scorer_of
 from lap_core.scoring.live_prompts import LivePrompts
 from lap_core.scoring.runs import timelines_of

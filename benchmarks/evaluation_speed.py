@@ -20,8 +20,8 @@ from benchmarks.common import Figures, workspace_with
 from benchmarks.timing import medians_s, run_lap
 from lap_core.evaluation.diagnosis import diagnose
 from lap_core.evaluation.metrics import VideoWithTruth, compute_metrics
-from lap_core.learning.evaluating import against_truth
 from lap_core.learning.outside_scores import ScoreFolder
+from lap_core.learning.truth import against_truth
 from lap_core.timeline import Array
 
 SPEED_UPS = {"speed_up": "Metrics, against scikit-learn on frames"}

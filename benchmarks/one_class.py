@@ -14,7 +14,8 @@ from benchmarks import yards
 from benchmarks.common import Figures, figure, on_both_parts, scratch_workspace, workspace_with
 from lap_core import Workspace
 from lap_core.evaluation.anticipation import HorizonMetrics
-from lap_core.learning.evaluating import Evaluation, against_truth, videos_to_test
+from lap_core.learning.evaluating import Evaluation, videos_to_test
+from lap_core.learning.truth import against_truth
 from lap_core.scoring.factory import open_scorer
 from lap_core.scoring.runs import timelines_of
 from lap_core.workspace.models import find_model

@@ -9,8 +9,8 @@ from statistics import fmean, stdev
 import lap_core
 from benchmarks.common import SEEDS, Figures, on_both_parts, workspace_with
 from lap_core.detection.recipe import BUILT_IN
-from lap_core.learning.evaluating import against_truth
 from lap_core.learning.experiments.runs import Subject
+from lap_core.learning.truth import against_truth
 from lap_core.learning.weak import fit_detector
 from lap_core.scoring.factory import scorer_of
 from lap_core.scoring.live_prompts import LivePrompts

@@ -6,8 +6,11 @@ METRICS = {
     "auc_abn": ("AUC in abnormal videos", "Whether it finds the moment, and not just the video."),
     "auc_per_video": ("AUC within a video", "The mean over videos with both kinds of frame."),
     "video_auc": ("AUC of whole videos", "How well each video's peak score ranks the library."),
-    "far": ("False alarms", "The share of normal frames that score above 0.5. Lower is better."),
-    "far_abn": ("False alarms in abnormal videos", "The same, in the videos that have an event."),
+    "far": (
+        "Normal frames flagged",
+        "The share of normal frames that score above 0.5. Lower is better.",
+    ),
+    "far_abn": ("Flagged in abnormal videos", "The same, in the videos that have an event."),
 }
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import plotly.graph_objects as go
 import streamlit as st
 
+from lap_core.evaluation.summary import found_against_alarms, rates_shown
 from lap_core.evaluation.tables import Table
 from lap_core.library.catalogue import Json
 
@@ -41,6 +42,32 @@ def show_curves(runs: Mapping[str, Curves], key: str) -> None:
         with column:
             st.caption(plain(_LOSSES.get(name, name)))
             show_chart(figure, key=f"{key}-{name}")
+
+
+def show_found_against_alarms(events: Json) -> None:
+    """What each threshold would find and cost, with a dot for the one in use."""
+    rates, shares = found_against_alarms(events)
+    figure = go.Figure(layout={"height": 270, "legend": {"x": 1, "xanchor": "right", "y": 0}})
+    figure.add_scatter(
+        x=rates,
+        y=shares,
+        customdata=events["curve"]["threshold"],
+        name="Every threshold",
+        mode="lines",
+        line={"color": TEAL, "shape": "hv"},
+        hovertemplate="Above %{customdata:.2f}: %{y:.0%} at %{x:.1f} an hour<extra></extra>",
+    )
+    figure.add_scatter(
+        x=[events["false_alarms_per_hour"]],
+        y=[events["found"] / events["incidents"]],
+        name="In use",
+        mode="markers",
+        marker={"color": ORANGE, "size": 10},
+        hoverinfo="skip",
+    )
+    figure.update_xaxes(title="False alarms an hour", range=rates_shown(events))
+    figure.update_yaxes(title="Incidents found", **_PERCENT)
+    show_chart(figure, key="found-against-alarms")
 
 
 def show_roc(diagnosis: Json) -> None:

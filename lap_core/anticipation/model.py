@@ -14,7 +14,7 @@ from lap_core.anticipation.findings import Findings
 from lap_core.anticipation.forecast import Outlook
 from lap_core.anticipation.recipe import OneClassRecipe
 from lap_core.detection.model_file import BaseCard, pack, read_arrays, read_card
-from lap_core.semantics.events import threshold_for_rate
+from lap_core.evaluation.alarms import threshold_for_rate
 from lap_core.streaming import SMOOTHED_ROWS, Columns, Stage, Window, smooth
 from lap_core.timeline import Array, Timeline
 

@@ -13,6 +13,7 @@ from lap_core.wording import clock_time, counted
 
 if TYPE_CHECKING:
     from lap_core.evaluation.anticipation import HorizonMetrics
+    from lap_core.evaluation.incidents import EventMetrics
     from lap_core.evaluation.metrics import Metrics
 
 
@@ -71,10 +72,20 @@ def evaluate(
         print_json(result.to_json())
     else:
         say(f"{dataset}: {counted(result.metrics.videos, 'test video')}, {result.scored_by}")
+        _print_events(result.events)
         _print_metrics(result.metrics)
         if result.anticipation:
             _print_anticipation(result.anticipation)
     finish([], result.notes())
+
+
+def _print_events(events: EventMetrics) -> None:
+    from lap_core.evaluation.summary import event_lines, found_at_rates
+
+    say("")
+    print_table(("Events", "Value", ""), (line[:3] for line in event_lines(vars(events))))
+    if rates := found_at_rates(vars(events)):
+        say(rates)
 
 
 def _print_metrics(metrics: Metrics) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from lap_core.evaluation.summary import found_against_alarms, rates_shown
 from lap_core.library.explanation import Explanation
 from lap_core.timeline import Timeline
 from lap_core.wording import counted
@@ -51,8 +52,16 @@ def video_figures(found: Explanation) -> dict[str, str]:
 
 
 def evaluation_figures(result: Json) -> dict[str, str]:
-    """Draw an evaluation's ROC and PR curves, classes (LAP Figure 6) and anticipation."""
+    """Draw an evaluation's events, ROC and PR curves, classes (LAP Figure 6) and anticipation."""
     figures: dict[str, str] = {}
+    if (events := result.get("events")) and events["incidents"] and events["normal_hours"]:
+        with _drawing(figures, "events", 7.2, 3) as axes:
+            axes.step(*found_against_alarms(events), where="post", color=_TEAL)
+            in_use = events["false_alarms_per_hour"], events["found"] / events["incidents"]
+            axes.plot(*in_use, "o", color=_TRUTH, label="The threshold in use")
+            axes.set(xlim=rates_shown(events), ylim=(0, 1.02))
+            axes.set(xlabel="False alarms an hour", ylabel="Share of incidents found")
+            axes.legend(loc="lower right", frameon=False)
     curves = result["diagnosis"]
     if curves["recall"]:
         with _drawing(figures, "roc", 3.6, 3.4) as axes:

@@ -6,6 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from lap_core.evaluation.metrics import TITLES
+from lap_core.evaluation.summary import event_lines
 from lap_core.export.figures import evaluation_figures, video_figures
 from lap_core.export.records import wall_clock
 from lap_core.library.explanation import explain
@@ -39,6 +40,7 @@ def evaluation_report(workspace: Workspace, result: Json) -> str:
     """Write the HTML report of an evaluation, given as `Evaluation.to_json()`."""
     return _templates.get_template("evaluation.html").render(
         result=result,
+        event_lines=event_lines(result["events"]) if "events" in result else [],
         titles=TITLES,
         figures=_embedded(evaluation_figures(result)),
         videos={video.id: video for video in list_videos(workspace)},

@@ -6,21 +6,23 @@ from pathlib import Path
 from typing import Any, Literal
 
 from lap_core.anticipation.forecast import Outlook
-from lap_core.datasets.annotation import NORMAL, TEST, categories, standing_confirmations
+from lap_core.datasets.annotation import TEST
 from lap_core.errors import LapError
 from lap_core.evaluation.anticipation import ForecastVideo, HorizonMetrics, anticipation_metrics
 from lap_core.evaluation.diagnosis import Diagnosis, diagnose
+from lap_core.evaluation.incidents import EventMetrics, event_metrics
 from lap_core.evaluation.metrics import Metrics, VideoWithTruth, compute_metrics
 from lap_core.ingest.completion import in_full
 from lap_core.ingest.streams import psi_stream_named
 from lap_core.learning.leaks import leaked_videos
 from lap_core.learning.outside_scores import ScoreFolder
+from lap_core.learning.truth import against_truth, outside_recordings, recordings
 from lap_core.progress import SILENT, Progress
 from lap_core.scoring.dictionaries import Prompts, choose_dictionary
 from lap_core.scoring.factory import open_scorer
-from lap_core.scoring.runs import timelines_of
+from lap_core.scoring.runs import scores_of
 from lap_core.scoring.scorer import Scorer
-from lap_core.timeline import HORIZONS_S, Timeline
+from lap_core.timeline import HORIZONS_S
 from lap_core.wording import counted
 from lap_core.workspace import Workspace
 from lap_core.workspace.models import find_model
@@ -32,6 +34,7 @@ from lap_core.workspace.videos import list_videos
 @dataclass(frozen=True)
 class Evaluation:
     dataset: str
+    events: EventMetrics
     metrics: Metrics
     diagnosis: Diagnosis
     unlabelled_videos: int
@@ -96,7 +99,8 @@ def evaluate(
     source: Scorer | ScoreFolder
     if scores:
         source, about = ScoreFolder(workspace.root, Path(scores), tested), {"scores": str(scores)}
-        timelines, notices = list(map(source.timeline, tested)), []
+        scored = against_truth(workspace.root, tested, list(map(source.timeline, tested)))
+        runs, notices = outside_recordings(tested, scored), []
     else:
         dictionary = choose_dictionary(workspace, prompts)
         tested = in_full(workspace, tested, progress)
@@ -109,21 +113,22 @@ def evaluate(
             progress=progress,
         )
         progress.begin("Scoring the test split")
-        timelines = timelines_of(scorer, tested, videos)
-        source, notices = scorer, scorer.notices(tested)
+        outcomes = scores_of(scorer, tested, videos)
+        scored = against_truth(workspace.root, tested, [each.scores.timeline for each in outcomes])
+        source, runs, notices = scorer, recordings(scorer, outcomes, scored), scorer.notices(tested)
         about = {
             **({"model": model} if model else {}),
             "dictionary": dictionary.name,
             "dictionary_version": dictionary.version,
             "calibration": scorer.calibration,
         }
-    scored = against_truth(workspace.root, tested, timelines)
     if anticipation == "if possible":
         anticipation = isinstance(source, ScoreFolder) or all(map(source.can_foresee, tested))
     repeated = [video.name for video in leaked_videos(workspace, videos, record)]
     unlabelled = sum(video.label is None for video in videos)
     return Evaluation(
         dataset,
+        event_metrics(runs),
         compute_metrics(scored),
         diagnose(scored, [v.id for v in tested]),
         unlabelled,
@@ -141,22 +146,6 @@ def videos_to_test(dataset: str, videos: Sequence[Video]) -> list[Video]:
         f"Dataset '{dataset}' has no labelled test video. Label videos in the library, or in a "
         "labels.csv with the columns video, label and split."
     )
-
-
-def against_truth(
-    root: Path, videos: Sequence[Video], scores: Sequence[Timeline]
-) -> list[VideoWithTruth]:
-    scored = []
-    for video, timeline in zip(videos, scores, strict=True):
-        truth, kinds = Timelines(root, video).truth(), categories(video.label)
-        is_abnormal = video.label != NORMAL
-        if video.reviewed or not is_abnormal:  # the analyst has had the last word
-            is_abnormal = truth is None or bool(truth.values.any())
-            confirmed = standing_confirmations(video.marks)
-            marked = (name for mark in confirmed for name in categories(mark["label"]))
-            kinds = list(dict.fromkeys([*kinds, *marked])) if is_abnormal else []
-        scored.append(VideoWithTruth(timeline, is_abnormal, truth, kinds))
-    return scored
 
 
 def _anticipate(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lap_core.datasets.annotation import TEST
 from lap_core.encoders.compute import Compute
+from lap_core.evaluation.alarms import threshold_for_rate
 from lap_core.failures import attempt
 from lap_core.fingerprints import fingerprint
 from lap_core.ingest.streams import psi_streams, with_text
@@ -18,7 +19,6 @@ from lap_core.scoring.model_streams import NORMAL_SAMPLE_ROWS, sample_rows, with
 from lap_core.scoring.runs import Outcome, ScoredVideo, Unscored, score_videos
 from lap_core.scoring.scorer import Scorer
 from lap_core.semantics.dictionary import Dictionary
-from lap_core.semantics.events import threshold_for_rate
 from lap_core.semantics.prompt_score import METHOD_VERSION, SHIPPED_THRESHOLD
 from lap_core.timeline import Array, Timeline
 from lap_core.workspace import Workspace

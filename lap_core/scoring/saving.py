@@ -9,9 +9,9 @@ import numpy as np
 from sqlalchemy import bindparam, delete, insert, or_, select, update
 from sqlalchemy.orm import Session
 
+from lap_core.evaluation.alarms import MERGED_GAP_S
 from lap_core.scoring.event_rows import event_rows
 from lap_core.scoring.runs import Outcome, ScoredVideo, Unscored
-from lap_core.semantics.events import MERGED_GAP_S
 from lap_core.workspace import Workspace
 from lap_core.workspace.events import OWN_LEVEL, pieces_of, said_of, touching
 from lap_core.workspace.records import Json, Video

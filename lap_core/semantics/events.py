@@ -1,15 +1,13 @@
 """Scores with the prompt behind each, and the events in them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from lap_core.evaluation.alarms import stretches_above
 from lap_core.semantics.dictionary import Prompt
 from lap_core.timeline import Array, Timeline
-
-MERGED_GAP_S = 2.0  # a shorter dip does not end an event
-_ROUNDING_S = 1e-4
 
 
 @dataclass(frozen=True)
@@ -54,6 +52,10 @@ class Scores:
         highest = int(self.timeline.values.argmax())
         return self._event(highest, highest + 1)
 
+    def category_over(self, first: int, end: int) -> str:
+        """The category of the event over these spans."""
+        return self._event(first, end).category
+
     def _event(self, first: int, end: int) -> Event:
         spans, scores = self.timeline.spans, self.timeline.values[first:end]
         peak = first + int(scores.argmax())
@@ -70,31 +72,3 @@ class Scores:
             prompt=prompt.text,
             category=prompt.category,
         )
-
-
-def stretches_above(scores: Timeline, threshold: float) -> list[tuple[int, int]]:
-    """Half-open ranges of spans above the threshold. A brief dip does not end one."""
-    above = np.concatenate([[False], scores.values > threshold, [False]])
-    changes = (above[1:] != above[:-1]).nonzero()[0]
-    firsts, ends, seconds = changes[::2], changes[1::2], scores.spans.seconds
-    is_break = np.ones(len(firsts) + 1, bool)  # before each stretch, and after the last
-    is_break[1:-1] = seconds[firsts[1:]] - seconds[ends[:-1]] >= MERGED_GAP_S - _ROUNDING_S
-    return list(zip(firsts[is_break[:-1]].tolist(), ends[is_break[1:]].tolist(), strict=True))
-
-
-def threshold_for_rate(normal_scores: Iterable[Timeline], false_alarms_per_hour: float) -> float:
-    """The threshold just above the first that raises too many events on normal footage.
-
-    The search comes from above, because at low thresholds events merge and their count falls again.
-    """
-    timelines = list(normal_scores)
-    allowed = false_alarms_per_hour * sum(each.spans.duration_s for each in timelines) / 3600
-    values = np.concatenate([each.values for each in timelines])
-    peaks = [each.values.max() for each in timelines]
-    threshold = float(values.max())
-    for lower in np.linspace(threshold, np.median(values), 100)[1:]:
-        above = (each for each, peak in zip(timelines, peaks, strict=True) if peak > lower)
-        if sum(len(stretches_above(each, lower)) for each in above) > allowed:
-            break
-        threshold = float(lower)
-    return threshold

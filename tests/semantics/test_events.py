@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lap_core.semantics.dictionary import Prompt
-from lap_core.semantics.events import Scores, stretches_above, threshold_for_rate
+from lap_core.semantics.events import Scores
 from lap_core.timeline import Spans, Timeline
 
 PROMPTS = [Prompt("smoke", "Fire"), Prompt("a fall", "Fall")]
@@ -36,12 +36,3 @@ def test_the_heart_of_an_event_names_it():
     scores = Scores(timeline([0.55] * 8 + [0.95] * 2), np.array([0] * 8 + [1] * 2), PROMPTS)
 
     assert [(each.prompt, each.category) for each in scores.events(0.5)] == [("a fall", "Fall")]
-
-
-@given(st.lists(series, min_size=1, max_size=3), st.floats(0, 1000))
-def test_a_fitted_threshold_keeps_to_the_false_alarm_rate(videos, per_hour):
-    timelines = list(map(timeline, videos))
-    threshold = threshold_for_rate(timelines, per_hour)
-    hours = sum(each.spans.duration_s for each in timelines) / 3600
-
-    assert sum(len(stretches_above(each, threshold)) for each in timelines) <= per_hour * hours

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from lap_core.evaluation.summary import event_lines, found_at_rates
 from lap_core.jobs.kinds import Kind, evaluation_job
 from lap_core.learning.evaluations import KeptResult, figures_of
 from lap_core.learning.kept import latest_evaluations, outdated_by
@@ -17,7 +18,13 @@ from ...widgets import export_menu
 from ...widgets.dataset_choice import header_with_dataset
 from ...widgets.jobs_panel import show_jobs
 from ...widgets.metric_names import METRICS
-from ...widgets.result_charts import show_classes, show_horizons, show_precision_recall, show_roc
+from ...widgets.result_charts import (
+    show_classes,
+    show_found_against_alarms,
+    show_horizons,
+    show_precision_recall,
+    show_roc,
+)
 from .experiments import DESIGNS, show_experiment
 
 _PROMPTS_ALONE = 0  # no model has this id
@@ -58,8 +65,10 @@ def _evaluation(dataset: Dataset) -> None:
         export_menu.for_evaluation(result)
     reads_prompts = not (model and model.is_one_class)
     changed_notice(outdated_by(workspace(), kept), "this evaluation")
-    _figures(result)
     _circumstances(kept, result, reads_prompts)
+    if "events" in result:  # release 0.1 kept none
+        _events(result["events"])
+    _figures(result)
     # Streamlit replays what it drew. As a decorator, this would warn that no server runs yet.
     st.cache_data(max_entries=8, show_spinner=False)(_kept_charts)(kept.id, result)
     _mistakes(result["diagnosis"])
@@ -78,7 +87,22 @@ def _choose_model(dataset: Dataset) -> Model | None:
     return models.get(choose_by_id("Scored by", titles, key, in_use, width=280) or _PROMPTS_ALONE)
 
 
+def _events(events: Json) -> None:
+    figures, chart = st.columns([3, 2], gap="medium")
+    with figures:
+        with st.container(horizontal=True, key="event-metrics"):
+            for line in event_lines(events):
+                with st.container(border=True, gap=None):
+                    st.metric(line.title, line.value, help=line.meaning)
+                    st.caption(line.rests_on)
+        st.caption(found_at_rates(events))
+    if events["incidents"] and events["normal_hours"]:
+        with chart:
+            show_found_against_alarms(events)
+
+
 def _figures(result: Json) -> None:
+    st.subheader("Frame by frame")
     with st.container(horizontal=True, key="metrics"):
         for name, (title, meaning) in METRICS.items():
             if result[name] is not None:

@@ -16,8 +16,9 @@ from lap_core.evaluation.metrics import compute_metrics
 from lap_core.evaluation.tables import Figure
 from lap_core.executors import Executor, Task
 from lap_core.fingerprints import fingerprint
-from lap_core.learning.evaluating import against_truth, videos_to_test
+from lap_core.learning.evaluating import videos_to_test
 from lap_core.learning.teaching import data_version, training_videos
+from lap_core.learning.truth import against_truth
 from lap_core.learning.weak import fit_detector
 from lap_core.progress import Progress
 from lap_core.scoring.factory import scorer_of
