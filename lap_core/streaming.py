@@ -18,6 +18,7 @@ LOOK_AHEAD_S = 2.0
 SMOOTHED_ROWS = 128  # on either side, at most
 
 _US = 1_000_000  # times are whole microseconds, so that no sum depends on where it started
+_AWAITED = 0.85  # of a look-ahead
 _SIGMAS, _FOR_EVER_S = 3.5, 1e9
 
 type Columns = Mapping[str, Array]
@@ -111,6 +112,7 @@ class Stage:
     behind: int = 0  # how many earlier rows it reads
     share: float = 0  # its share of the look-ahead
     uses_up: tuple[str, ...] = ()  # the columns that no later stage needs
+    outlasts_gaps: bool = False  # it remembers a camera's earlier runs, and never looks ahead
     identity: Hashable = None  # if set, what it finds in stored footage is kept in memory
 
 
@@ -137,11 +139,16 @@ class CameraState:
         return sum(stage.behind for stage in self.stages)
 
     def step(self, rows: Rows | None, *, is_last: bool = False) -> tuple[Rows | None, CameraState]:
-        """Take the next rows, if any. Returns those that are now finished, and the new state."""
+        """Take the next rows, if any. Returns those that are now finished, and the new state.
+
+        After the last rows of a run, the state is that in which the camera's next run starts.
+        """
         held = list(self._held or [_Held()] * len(self.stages))
         for number, stage in enumerate(self.stages):
             rows, held[number] = self._advance(stage, held[number], rows, is_last)
-        return rows, replace(self, _held=() if is_last else tuple(held))
+            if is_last and not stage.outlasts_gaps:
+                held[number] = _Held()
+        return rows, replace(self, _held=tuple(held))
 
     def _advance(
         self, stage: Stage, held: _Held, new: Rows | None, is_last: bool
@@ -152,9 +159,12 @@ class CameraState:
         trail = None if None in (held.trail, key) else hash((held.trail, key, is_last))
         ahead_s = self.look_ahead_s * (stage.share if self.look_ahead_s < math.inf else 1)
         if ahead_s:
-            horizons_us = rows.ends_us + int(min(ahead_s, _FOR_EVER_S) * _US)
-            last_seen = rows.ends_us.searchsorted(horizons_us, "right") - 1
-            final = int(horizons_us.searchsorted(rows.ends_us[-1], "right"))
+            # A row that starts near the horizon is never seen, so nothing has to wait for it.
+            ahead_us, ends_us = int(min(ahead_s, _FOR_EVER_S) * _US), rows.ends_us
+            enough_us = ends_us + int(_AWAITED * ahead_us)
+            ending_in_time = ends_us.searchsorted(ends_us + ahead_us, "right") - 1
+            last_seen = np.minimum(ending_in_time, ends_us.searchsorted(enough_us))
+            final = int(enough_us.searchsorted(ends_us[-1], "right"))
         else:
             last_seen, final = np.arange(len(rows)), len(rows)
         if (end := len(rows) if is_last else final) <= held.done:
@@ -162,7 +172,8 @@ class CameraState:
         due, first_kept = slice(held.done, end), max(0, end - stage.behind)
         columns = {name: v[due] for name, v in rows.columns.items() if name not in stage.uses_up}
         columns |= _computed(stage, Window(rows, due, last_seen), trail, ahead_s)
-        after = held if is_last else _Held(rows.part(first_kept), end - first_kept, trail)
+        is_over = is_last and not stage.outlasts_gaps
+        after = held if is_over else _Held(rows.part(first_kept), end - first_kept, trail)
         return Rows(rows.frames[due], rows.durations_us[due], columns, trail), after
 
 

@@ -10,8 +10,15 @@ from numpy.typing import ArrayLike, NDArray
 Array = NDArray[Any]
 
 SNIPPET_FRAMES = 16
+SHORTEST_LAST_ROW_S = 0.49  # less of a last second than this joins the one before
 SKIM_GAP_S = 8.0  # between the pictures that a skim sees, if the keyframes allow it
 HORIZONS_S = (0.5, 1.0, 1.5, 2.0, 2.5, 3.0)  # how far forecasts look ahead
+_EARLY_S = 1e-3  # containers round timestamps, so a frame may come this much before its time
+
+
+def tick_of(time_s: float, per_s: int = 1) -> int:
+    """How often a clock that ticks so many times a second has ticked by this time."""
+    return int((time_s + _EARLY_S) * per_s)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +82,11 @@ class Spans:
     def snippets(self) -> Spans:
         """The same video in snippets; the last one may be shorter."""
         return self.cut_at(np.arange(0, self.frame_count, SNIPPET_FRAMES))
+
+    def by_second(self) -> Spans:
+        """The same video, cut at the first frame of each second. There must be a span per frame."""
+        firsts = np.flatnonzero(np.diff((self.seconds[:-1] + _EARLY_S).astype(int))) + 1
+        return self.cut_at(firsts[self.duration_s - self.seconds[firsts] >= SHORTEST_LAST_ROW_S])
 
     def index_of(self, frames: ArrayLike) -> NDArray[np.intp]:
         """The span that holds each frame."""

@@ -57,10 +57,11 @@ def review_payload(workspace: Workspace, video: Video, psi_stream: str | None) -
         "scores": scores.values[steps].astype(np.float32),
     }
     if regions := found.regions:
+        arrays["boxes"] = _as_bytes(np.nan_to_num(regions.values).clip(0, 1))[steps]
+    if found.scorer.has_own_reasons:
         about["reasons"] = [prompt.text for prompt in found.scores.prompts]
         arrays["reasonNumbers"] = found.scores.best_prompt[steps].astype(np.uint8)
-        arrays["boxes"] = _as_bytes(np.nan_to_num(regions.values).clip(0, 1))[steps]
-    elif found.motion:  # a part of the prompts' score, which such a model does without
+    elif found.motion:  # a part of the prompts' score
         arrays["motion"] = _as_bytes(found.motion.align(spans).values)
     if found.psi:
         psi = np.ascontiguousarray(_as_bytes(as_float(found.psi.values)).T)
@@ -111,7 +112,7 @@ def _rivals(workspace: Workspace, video: Video) -> list[Json]:
 
 
 def _event(event: Event) -> Json:
-    return {**asdict(event), "label": anomaly_label(event.category)}
+    return {**asdict(event), "label": anomaly_label(event.category), "categories": event.categories}
 
 
 def _playback(workspace: Workspace, video: Video) -> Json:

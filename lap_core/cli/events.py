@@ -97,6 +97,6 @@ def _row(each: LibraryEvent) -> tuple[object, ...]:
         clock_time(event.start_s),
         f"{event.score:.2f}",
         each.state,
-        event.prompt,
+        event.reason,
         each.note,
     )

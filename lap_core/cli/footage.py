@@ -58,7 +58,7 @@ def score(
             say(f"{video.name}: {counted(len(video.events), 'event') if video.events else quiet}")
             for event in video.events:
                 span = f"{clock_time(event.start_s, 1)} – {clock_time(event.end_s, 1)}"
-                say(f"  {span}  {event.score:.2f}  {event.prompt}")
+                say(f"  {span}  {event.score:.2f}  {event.reason}")
     damaged = [f"{video.name} is {video.damage}." for video in report.videos if video.damage]
     finish(report.problems, [*damaged, *report.notes])
 
@@ -183,18 +183,18 @@ def _report(workspace: Workspace, report: AddReport, dataset: str, as_json: bool
         print_json({"videos": added, "problems": report.problems, "notes": report.notes})
     elif report.videos:
         say(f"Added {counted(len(report.videos), 'video')} to '{dataset}'. `lap ui` shows them.")
-    if not as_json and (peaks := [(each.video, each.peak) for each in ranked if each.peak]):
+    if not as_json and (peaks := [(each, each.peak) for each in ranked if each.peak]):
         print_table(
             ("Highest scores", "Label", "Peak", "At", "Prompt"),
             (
                 (
-                    video.name,
-                    video.label,
+                    each.video.name,
+                    each.video.label,
                     f"{peak.score:.2f}",
                     clock_time(peak.start_s),
-                    peak.prompt,
+                    each.reason or None,
                 )
-                for video, peak in peaks[:_SHOWN_AFTER_ADDING]
+                for each, peak in peaks[:_SHOWN_AFTER_ADDING]
             ),
         )
     finish(

@@ -31,7 +31,7 @@ EncoderName = Annotated[
 Device = Annotated[str, Option(envvar="LAP_DEVICE", help="auto, cpu, cuda, cuda:N or mps.")]
 Precision = Annotated[str, Option(envvar="LAP_PRECISION", help="auto, int8, bf16, fp16 or fp32.")]
 EverySnippet = Annotated[
-    bool, Option("--every-snippet", help="Embed the picture even while it stands still.")
+    bool, Option("--every-snippet", help="Embed one whole frame in 16, as the paper does.")
 ]
 Cluster = Annotated[
     str | None,

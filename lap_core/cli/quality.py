@@ -39,8 +39,22 @@ def calibrate(
         return print_json(asdict(report))
     say(
         f"Calibrated on {counted(report.videos, 'normal video')} ({clock_time(report.duration_s)})."
-        f" Events now start above {report.threshold:.2f}."
+        f" {report.outcome}"
     )
+    if len(report.cameras) > 1:
+        print_table(
+            ("Camera", "Normal footage", "Threshold", "Events before", "After"),
+            (
+                (
+                    c.camera,
+                    clock_time(c.duration_s),
+                    f"{c.threshold:.2f}",
+                    c.events_before,
+                    c.events_after,
+                )
+                for c in report.cameras
+            ),
+        )
     return finish([], report.notes)
 
 

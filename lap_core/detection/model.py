@@ -25,6 +25,7 @@ from lap_core.timeline import Array, Timeline
 _SMOOTHING_S, _PEAK_ROWS = 0.75, 4
 _PROMPT_WEIGHTS = {"visual": 1.0, "text": 0.1}  # captions lose much of what a picture shows
 _CLEAR_MATCH = 0.9
+_HEAD_SHARE = 0.55  # of the look-ahead: enough for the next second at any frame rate
 
 
 class Card(BaseCard):
@@ -54,13 +55,15 @@ class Detector:
     def can_stream(self) -> bool:
         return self.card.recipe.head in REACH
 
-    def stages(self, matcher: type[Matcher] | None) -> list[Stage]:
+    def stages(self, matcher: Matcher | None) -> list[Stage]:
         """From the column `features` to the column `score`.
 
         With a `matcher`, the rows have the prompts' columns too, and their score is blended in.
         """
         reach = REACH.get(self.card.recipe.head, 0)
-        head = Stage(self._head, reach, share=0.5, uses_up=("features",), identity=self.identity)
+        head = Stage(
+            self._head, reach, share=_HEAD_SHARE, uses_up=("features",), identity=self.identity
+        )
         if self.card.recipe.is_paper and not self.card.psi_stream:
             return [head]
         matcher = matcher if self.card.psi_stream else None
@@ -68,7 +71,7 @@ class Detector:
             head,
             Stage(_with_peaks, _PEAK_ROWS),
             *(evidence_stages(matcher) if matcher else []),
-            Stage(partial(self._blend, matcher), SMOOTHED_ROWS, share=0.5),
+            Stage(partial(self._blend, matcher), SMOOTHED_ROWS, share=1 - _HEAD_SHARE),
         ]
 
     def _head(self, window: Window) -> Columns:
@@ -76,7 +79,7 @@ class Detector:
         scores = self.network.so_far(rows, torch.from_numpy(window.last_seen))
         return {"score": scores[window.due].numpy().astype(float)}
 
-    def _blend(self, matcher: type[Matcher] | None, window: Window) -> Columns:
+    def _blend(self, matcher: Matcher | None, window: Window) -> Columns:
         """Smooth each row, with a share of the peaks near it, since events outlast those."""
         lasts_s = window.rows.durations_us / 1e6
         step_s = np.maximum(lasts_s, np.append(0, lasts_s[:-1]))  # a file's last row may be short

@@ -1,29 +1,19 @@
-"""Decides what the encoder is shown: nothing new, the whole frame, or the part that has changed."""
-
-from dataclasses import dataclass
+"""Decides what the encoder sees of a snippet: nothing new, the frame, or the part that changed."""
 
 import cv2
 import numpy as np
 
+from lap_core.encoders.changes import changed_cells, has_changed
 from lap_core.encoders.motion import FLOW_SIZE, GRID
 from lap_core.media.pictures import Frame, Geometry, Picture, Scaler
 from lap_core.timeline import Array
 
 # A change too small to notice is still looked at, though less often as the stillness lasts.
-_REUSED_AT_FIRST, MAX_REUSED = 15, 127
+_REUSED_AT_FIRST, _MAX_REUSED = 15, 127
 
-# The picture stands still while under 2% of its cells differ by more than sensor noise.
-_NOISE_LEVELS, _STILL_SHARE = 8, 0.02
 # A close-up has the frame's shape, and these are its side as a fraction of the frame's.
 _WIDEST, _NARROWEST = 0.6, 0.25
 _MINOR_PART = 0.25  # of the largest changed part; smaller ones, such as a clock, are left out
-
-
-@dataclass(frozen=True)
-class View:
-    whole: Picture  # the frame at the encoder's size
-    shown: Picture  # the same, or a close-up
-    is_new: bool  # false while it is the one already embedded
 
 
 class Attention:
@@ -38,28 +28,28 @@ class Attention:
         self.to_grey = Scaler(geometry, FLOW_SIZE, "gray")
         self._geometry, self._size, self._settling = geometry, size, settling
         self._to_whole = Scaler(geometry, size)
-        self._last: tuple[View, Picture] | None = None
+        self._last: Picture | None = None
         self._background: Picture | None = None
         self._reused = self._still_for = 0
 
-    def __call__(self, frame: Frame, grey: Picture) -> View:
-        if self._last and self._settling and not _has_changed(self._last[1], grey):
+    def __call__(self, frame: Frame, grey: Picture) -> Picture | None:
+        """The picture to embed, or None while the last one still holds."""
+        if self._last is not None and self._settling and not has_changed(self._last, grey):
             self._reused, self._still_for = self._reused + 1, self._still_for + 1
             if self._reused == self._settling:
                 self._background = grey
-            if self._reused <= min(max(_REUSED_AT_FIRST, self._still_for // 4), MAX_REUSED):
-                return View(self._last[0].whole, self._last[0].shown, is_new=False)
+            if self._reused <= min(max(_REUSED_AT_FIRST, self._still_for // 4), _MAX_REUSED):
+                return None
         else:
             self._still_for = 0
-        whole, close_up = self._to_whole(frame), self._close_up(frame, grey)
-        view = View(whole, whole if close_up is None else close_up, is_new=True)
-        self._last, self._reused = (view, grey), 0
-        return view
+        self._last, self._reused = grey, 0
+        close_up = self._close_up(frame, grey)
+        return self._to_whole(frame) if close_up is None else close_up
 
     def _close_up(self, frame: Frame, grey: Picture) -> Picture | None:
-        if self._background is None or not _has_changed(self._background, grey):
+        if self._background is None or not has_changed(self._background, grey):
             return None
-        first, end = _extent(_changed_cells(self._background, grey))
+        first, end = _extent(changed_cells(self._background, grey))
         size = np.array(self._size)
         sharpest = max(size / (self._geometry.width, self._geometry.height))  # never enlarged
         if (side := max(*(end - first), sharpest, _NARROWEST)) > _WIDEST:
@@ -68,15 +58,6 @@ class Attention:
         left, top = ((first + end) / 2 * enlarged - size / 2).clip(0, enlarged - size).astype(int)
         picture = Scaler(self._geometry, (int(enlarged[0]), int(enlarged[1])))(frame)
         return picture[top : top + size[1], left : left + size[0]]
-
-
-def _has_changed(before: Picture, after: Picture) -> bool:
-    return bool(_changed_cells(before, after).mean() > _STILL_SHARE)
-
-
-def _changed_cells(before: Picture, after: Picture) -> Array:
-    difference = cv2.resize(cv2.absdiff(before, after), GRID, interpolation=cv2.INTER_AREA)
-    return difference > _NOISE_LEVELS
 
 
 def _extent(cells: Array) -> tuple[Array, Array]:

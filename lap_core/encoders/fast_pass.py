@@ -1,122 +1,154 @@
-"""One decode of a video gives each snippet a picture, its embedding and its motion."""
+"""One decode of a video gives each second an embedding, its motion, and where that is."""
 
-import time
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
-from dataclasses import dataclass
-from itertools import chain, pairwise, repeat
+from dataclasses import dataclass, field
+from itertools import chain, pairwise
 
 import numpy as np
 
-from lap_core.encoders.attention import Attention, View
+from lap_core.encoders.changes import has_changed, moving_part
+from lap_core.encoders.close_ups import CloseUps
+from lap_core.encoders.embedding import Box, Row, embed_in_order
 from lap_core.encoders.image_text import PictureEmbedder
-from lap_core.encoders.motion import FLOW_STEP_FRAMES, WIDTH, MotionDescriber
-from lap_core.media.footage import Footage
-from lap_core.media.index import FrameIndex
-from lap_core.media.pictures import Frame, Picture, Scaler
-from lap_core.timeline import SKIM_GAP_S, SNIPPET_FRAMES, Array
+from lap_core.encoders.motion import FLOW_SIZE, WIDTH, MotionDescriber
+from lap_core.encoders.vectors import unit
+from lap_core.media.pictures import Frame, Geometry, Picture, Scaler
+from lap_core.timeline import SHORTEST_LAST_ROW_S, Array, Spans, tick_of
 
-_MIDDLE = SNIPPET_FRAMES // 2
-_SETTLING_SNIPPETS = 4
-_DEADLINE_S, _LONGEST_BATCH = 0.5, 1024
+SAMPLES_PER_S = 5
+CLOSE_UP_WEIGHT = 2.0  # against the whole frame's 1
+# A change too small to notice is still looked at, though less often as the stillness lasts.
+_REUSED_AT_FIRST_S, MAX_REUSED_S = 8, 64
 
 
 @dataclass(frozen=True)
-class Snippet(View):
-    """The view of its middle frame, and its motion."""
+class Second:
+    """What the encoder is shown of one second. The whole frame is None while the last one holds."""
 
+    frames: int
+    whole: Picture | None
+    close_up: Picture | None
     motion: Array
+    box: Box | None = None
+
+    def pictures(self) -> list[Picture]:
+        return [each for each in (self.whole, self.close_up) if each is not None]
 
 
-def read_snippets(
-    footage: Footage,
-    size: tuple[int, int],
-    *,
-    every_snippet: bool = False,
-    frames: Iterable[Frame] | None = None,
-) -> Iterator[Snippet]:
-    """Of the whole footage, or of those of its `frames` that are given."""
-    look = Attention(footage.geometry, size, None if every_snippet else _SETTLING_SNIPPETS)
-    describe = MotionDescriber()
-    for frame, grey, greys in _sample(footage.scan() if frames is None else frames, look.to_grey):
-        yield Snippet(**vars(look(frame, grey)), motion=describe(greys))
+@dataclass(frozen=True)
+class _Sample:
+    time_s: float
+    frame: Frame
+    grey: Picture
 
 
-def skim_snippets(footage: Footage, index: FrameIndex, size: tuple[int, int]) -> Iterator[Snippet]:
-    """Each snippet shows the nearest of a few keyframes, and has no motion."""
-    look, still = Attention(footage.geometry, size, settling=1), np.zeros(WIDTH, np.float32)
-    keyframes, done = footage.keyframes(index, index.sparse_keyframes(SKIM_GAP_S)), 0
+@dataclass
+class _Samples:
+    """A few frames of one second at even steps. Only two of them are held at their full size."""
+
+    middle: _Sample
+    last: Frame
+    times_s: list[float] = field(default_factory=list)
+    greys: list[Picture] = field(default_factory=list)
+    frames: int = 0  # that the second has in all
+
+    def add(self, sample: _Sample) -> None:
+        self.middle = sample if len(self.greys) <= SAMPLES_PER_S // 2 else self.middle
+        self.last = sample.frame
+        self.times_s.append(sample.time_s)
+        self.greys.append(sample.grey)
+
+
+def read_seconds(
+    geometry: Geometry, timed_frames: Iterable[tuple[float, Frame]], size: tuple[int, int]
+) -> Iterator[Second]:
+    """Describe each second from its own frames, so that it hardly matters where a file was cut."""
+    wholes, close_ups, describe = (
+        _Wholes(geometry, size),
+        CloseUps(geometry, size),
+        MotionDescriber(),
+    )
+    before: list[tuple[float, Picture]] = []
+    for second in _sample(timed_frames, Scaler(geometry, FLOW_SIZE, "gray")):
+        own = list(zip(second.times_s, second.greys, strict=True))
+        times_s, greys = zip(*(own if len(own) > 1 else before + own), strict=True)  # slow footage
+        before = own[-1:]
+        step_s = (times_s[-1] - times_s[0]) / max(1, len(greys) - 1)
+        box = moving_part(greys)
+        close_up = close_ups(second.last, box) if box else None  # where it has got to
+        # Beside a close-up, the whole frame only says what kind of place it is.
+        can_wait = close_up is not None and tick_of(second.middle.time_s) % 2 == 1
+        whole = wholes.if_due(second.middle, can_wait=can_wait)
+        yield Second(second.frames, whole, close_up, describe(greys, step_s), box)
+
+
+def skim_seconds(
+    geometry: Geometry, keyframes: Iterable[tuple[int, Frame]], rows: Spans, size: tuple[int, int]
+) -> Iterator[Second]:
+    """Describe a few keyframes, each of which stands for the seconds that are nearest to it.
+
+    Their motion is unknown, and a close-up shows what has changed since the keyframe before.
+    """
+    wholes, close_ups = _Wholes(geometry, size), CloseUps(geometry, size)
+    to_grey, still = Scaler(geometry, FLOW_SIZE, "gray"), np.zeros(WIDTH, np.float32)
+    done, earlier = 0, None
     for current, following in pairwise(chain(keyframes, [None])):
         assert current
         number, frame = current
-        until = (number + following[0]) // 2 if following else len(index.packets)
-        if (end := -(-until // SNIPPET_FRAMES)) > done:
-            view = look(frame, look.to_grey(frame))
-            yield Snippet(view.whole, view.shown, view.is_new, still)
-            yield from repeat(Snippet(view.whole, view.shown, False, still), end - done - 1)
-            done = end
+        until = (number + following[0]) // 2 if following else rows.frame_count
+        if (end := int(rows.frames[rows.frames.searchsorted(until)])) > done:
+            sample = _Sample(float(rows.time_of(number)), frame, to_grey(frame))
+            box = moving_part([earlier.grey, sample.grey]) if earlier else None
+            close_up = close_ups(frame, box) if box else None
+            yield Second(end - done, wholes.if_due(sample), close_up, still, box)
+            done, earlier = end, sample
 
 
-def embed_snippets(
-    snippets: Iterable[Snippet], embedder: PictureEmbedder
-) -> Iterator[tuple[Snippet, Array]]:
-    """Each snippet with its embedding, in order. Only a few batches are ever held.
-
-    A still picture fills no batch, so one is also sent when it has grown old or long.
-    """
-    waiting: deque[tuple[list[Snippet], Future[Array] | None]] = deque()
-    latest: list[Array] = []  # the embedding that a batch's first snippets may reuse
-
-    def oldest() -> Iterator[tuple[Snippet, Array]]:
-        batch, embedded = waiting.popleft()
-        fresh = iter(embedded.result() if embedded else ())
-        for snippet in batch:
-            if snippet.is_new:
-                latest[:] = [next(fresh)]
-            yield snippet, latest[0]
-
-    def is_ready() -> bool:
-        embedded = waiting[0][1]
-        return embedded is None or embedded.done()
-
-    for batch in _batches(snippets, embedder.backend.batch_size):
-        pictures = [each.shown for each in batch if each.is_new]
-        waiting.append((batch, embedder.submit(pictures) if pictures else None))
-        while waiting and (len(waiting) > 2 * embedder.backend.workers or is_ready()):
-            yield from oldest()
-    while waiting:
-        yield from oldest()
+def embed_seconds(seconds: Iterable[Second], embedder: PictureEmbedder) -> Iterator[Row]:
+    """Give each second one embedding, in which a close-up counts for more than the whole frame."""
+    whole: Array
+    for second, embeddings in embed_in_order(seconds, Second.pictures, embedder):
+        if second.whole is not None:
+            whole = embeddings[0]
+        both = whole if second.close_up is None else unit(whole + CLOSE_UP_WEIGHT * embeddings[-1])
+        yield Row(second.frames, both, second.motion, second.box)
 
 
-def _sample(
-    frames: Iterable[Frame], to_grey: Scaler
-) -> Iterator[tuple[Frame, Picture, list[Picture]]]:
-    """Per snippet: its middle frame, that frame in grey, and the latest greys for flow."""
-    greys: deque[Picture] = deque(maxlen=SNIPPET_FRAMES // FLOW_STEP_FRAMES + 1)
-    middle: tuple[Frame, Picture] | None = None
-    for number, frame in enumerate(frames):
-        offset = number % SNIPPET_FRAMES
-        if offset % FLOW_STEP_FRAMES == 0:
-            greys.append(to_grey(frame))
-            if offset <= _MIDDLE:  # a last, short snippet makes do with an earlier frame
-                middle = frame, greys[-1]
-        if middle and offset == SNIPPET_FRAMES - 1:
-            yield *middle, list(greys)
-            middle = None
-    if middle:
-        yield *middle, list(greys)
+class _Wholes:
+    """Says when the whole frame has to be embedded again."""
+
+    def __init__(self, geometry: Geometry, size: tuple[int, int]) -> None:
+        self._scale = Scaler(geometry, size)
+        self._shown: Picture | None = None
+        self._shown_s = self._changed_s = 0.0
+
+    def if_due(self, sample: _Sample, *, can_wait: bool = False) -> Picture | None:
+        if self._shown is not None and can_wait:
+            return None
+        if self._shown is None or has_changed(self._shown, sample.grey):
+            self._changed_s = sample.time_s
+        else:
+            patience_s = max(_REUSED_AT_FIRST_S, (sample.time_s - self._changed_s) / 4)
+            if sample.time_s - self._shown_s < min(patience_s, MAX_REUSED_S):
+                return None
+        self._shown, self._shown_s = sample.grey, sample.time_s
+        return self._scale(sample.frame)
 
 
-def _batches(snippets: Iterable[Snippet], new_pictures: int) -> Iterator[list[Snippet]]:
-    batch: list[Snippet] = []
-    count, began = 0, time.monotonic()
-    for snippet in snippets:
-        batch.append(snippet)
-        count += snippet.is_new
-        is_due = time.monotonic() - began > _DEADLINE_S or len(batch) == _LONGEST_BATCH
-        if count == new_pictures or is_due:
-            yield batch
-            batch, count, began = [], 0, time.monotonic()
-    if batch:
-        yield batch
+def _sample(timed_frames: Iterable[tuple[float, Frame]], to_grey: Scaler) -> Iterator[_Samples]:
+    """A last second that is very short is left out, and so counts as part of the one before."""
+    second, last_s, step_s = None, 0.0, 0.0
+    for time_s, frame in timed_frames:
+        if second and tick_of(time_s) > tick_of(last_s):
+            yield second
+            second = None
+        if not second or tick_of(time_s, SAMPLES_PER_S) > tick_of(last_s, SAMPLES_PER_S):
+            sample = _Sample(time_s, frame, to_grey(frame))
+            second = second or _Samples(sample, frame)
+            second.add(sample)
+        second.frames += 1
+        last_s, step_s = time_s, time_s - last_s
+    if second and (
+        not tick_of(last_s) or last_s + step_s - second.times_s[0] >= SHORTEST_LAST_ROW_S
+    ):
+        yield second

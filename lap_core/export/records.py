@@ -19,7 +19,7 @@ from lap_core.workspace.videos import videos_of
 
 _EVENT_COLUMNS = (
     "dataset", "video", "scene", "start_time", "start_s", "end_s", "start_frame", "end_frame",
-    "peak_frame", "score", "prompt", "category", "state",
+    "peak_frame", "score", "prompt", "category", "state", "or_category",
 )  # fmt: skip
 _LABEL_COLUMNS = (
     "video", "label", "split", "scene", "start_time", "frames", "fps", "reviewed",

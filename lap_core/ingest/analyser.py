@@ -11,7 +11,7 @@ from filelock import FileLock
 from lap_core.datasets.entries import Entry
 from lap_core.encoders.image_text import ImageTextEncoder
 from lap_core.errors import UnreadableVideoError
-from lap_core.ingest.array_store import ArrayStore
+from lap_core.ingest.array_store import ArrayStore, Sampling
 from lap_core.ingest.readings import FULL_PASS, Reading
 from lap_core.media.content import content_key, has_content, sample_in, sampled_key
 from lap_core.progress import SILENT, Progress
@@ -35,7 +35,7 @@ def reading_footage(source: Path) -> Iterator[None]:
 class Analyser:
     root: Path
     encoder: ImageTextEncoder
-    every_snippet: bool = False  # embed the picture even while it stands still
+    sampling: Sampling = Sampling.SECONDS
     reading: Reading = FULL_PASS
 
     def keys_of_known(self) -> Callable[[Entry], str | None]:
@@ -56,7 +56,7 @@ class Analyser:
 
     @property
     def store(self) -> ArrayStore:
-        return ArrayStore(self.root, self.encoder, self.every_snippet)
+        return ArrayStore(self.root, self.encoder, self.sampling)
 
     def stored(self, key: str) -> Content | None:
         return self.reading.stored(self.store, key)

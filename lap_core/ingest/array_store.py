@@ -1,69 +1,111 @@
 """Writes the fast pass's arrays for one encoder, and finds them again by a video's content."""
 
-from collections.abc import Callable, Iterable
+from array import array
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
 
 from lap_core.encoders.image_text import ImageTextEncoder
 from lap_core.errors import LapError
 from lap_core.files import atomic
-from lap_core.progress import Progress
-from lap_core.timeline import SNIPPET_FRAMES
-from lap_core.workspace.arrays import write_rows
+from lap_core.workspace.arrays import map_rows, write_rows
 from lap_core.workspace.recognition import Content
 from lap_core.workspace.records import Origin, Stream
 from lap_core.workspace.timelines import (
     INDEX_FILE,
+    SECONDS_FILE,
     THUMBNAILS_FILE,
     content_folder,
     load_index,
     load_stream,
+    seconds_file,
 )
 
 if TYPE_CHECKING:
-    from lap_core.encoders.fast_pass import Snippet
-    from lap_core.media.footage import Footage
+    from lap_core.encoders.embedding import Row
     from lap_core.media.index import FrameIndex
+    from lap_core.media.thumbnails import ThumbnailSheet
 
-_MOTION_FILE = "motion-1.npy"
+_NO_BOX = (np.nan,) * 4
+
+
+class Sampling(StrEnum):
+    """How footage is cut into rows. The values end the names of stored files."""
+
+    SECONDS = "seconds"
+    SNIPPETS = "new"  # a picture is embedded only if it is new
+    EVERY_SNIPPET = "all"
+
+    @classmethod
+    def chosen(cls, *, every_snippet: bool) -> Sampling:
+        return cls.EVERY_SNIPPET if every_snippet else cls.SECONDS
+
+
+class _Method(NamedTuple):
+    visual: str
+    motion: str
+    motion_file: str
+
+
+# Model files name the preprocessing that they need in these words.
+METHODS = {
+    Sampling.SECONDS: _Method(
+        "each second's frame and close-up, bicubic",
+        "five frames a second, grey, 128 × 96",
+        "motion-2.npy",
+    ),
+    Sampling.SNIPPETS: _Method(
+        "the middle frame, bicubic", "every fourth frame, grey, 128 × 96", "motion-1.npy"
+    ),
+}
 
 
 @dataclass(frozen=True)
 class ArrayStore:
     root: Path
     encoder: ImageTextEncoder
-    every_snippet: bool
+    sampling: Sampling
+
+    @property
+    def _rows(self) -> Literal["seconds", "snippets"]:
+        return "seconds" if self.sampling == Sampling.SECONDS else "snippets"
+
+    @property
+    def _method(self) -> _Method:
+        return METHODS[Sampling.SECONDS if self._rows == "seconds" else Sampling.SNIPPETS]
 
     def find(self, key: str, subfolder: str = "") -> Content | None:
         """The finished result for this content, if it is whole and as exact as was asked for."""
-        folder, precision = (
-            content_folder(self.root, key) / subfolder,
-            self.encoder.compute.precision,
-        )
-        wanted = self._visual_name(
-            "*" if precision == "auto" else precision, "all" if self.every_snippet else "*"
-        )
-        visual = min(folder.glob(wanted), default=None)
+        folder, method = content_folder(self.root, key) / subfolder, self._method
+        precision = self.encoder.compute.precision.replace("auto", "*")
+        also = [Sampling.EVERY_SNIPPET] if self.sampling == Sampling.SNIPPETS else []
+        names = (self._visual_name(precision, each) for each in (self.sampling, *also))
+        visual = min((path for name in names for path in folder.glob(name)), default=None)
         if visual is None or not (content_folder(self.root, key) / THUMBNAILS_FILE).exists():
             return None
-        *_, made_in, coverage = visual.stem.split("-")
+        *_, made_in, sampling = visual.stem.split("-")
         streams = {
             "visual": Stream(
                 file=visual.relative_to(self.root).as_posix(),
                 origin=Origin.FOOTAGE,
                 model=self.encoder.checkpoint.name,
                 revision=self.encoder.checkpoint.revision,
-                preprocessing="the middle frame, bicubic",
+                preprocessing=method.visual,
                 precision=made_in,
-                every_snippet=coverage == "all",
+                rows=self._rows,
+                every_snippet=sampling == Sampling.EVERY_SNIPPET,
             ),
             "motion": Stream(
-                file=(folder / _MOTION_FILE).relative_to(self.root).as_posix(),
+                file=(folder / method.motion_file).relative_to(self.root).as_posix(),
                 origin=Origin.FOOTAGE,
                 model="DIS optical flow",
                 revision="1",
-                preprocessing="every fourth frame, grey, 128 × 96",
+                preprocessing=method.motion,
+                rows=self._rows,
             ),
         }
         try:
@@ -75,34 +117,39 @@ class ArrayStore:
         clock = index.clock
         return Content(key, clock.frame_count, clock.duration_s, index.info.damage, streams)
 
-    def write(
-        self,
-        footage: Footage,
-        snippets: Iterable[Snippet],
-        index: Callable[[], FrameIndex],
-        key: str,
-        subfolder: str,
-        progress: Progress,
-    ) -> None:
-        """Embed the snippets and store all that they give. `index` is called after the last."""
-        from lap_core.encoders.fast_pass import embed_snippets
-        from lap_core.media.thumbnails import ThumbnailSheet
+    def read(self, content: Content) -> Iterator[Row]:
+        """The rows of content that was read by the second, as `write` got them."""
+        from lap_core.encoders.embedding import Row
 
-        embedder, thumbnails = self.encoder.pictures(), ThumbnailSheet(footage.geometry)
-        folder = content_folder(self.root, key)
-        name = self._visual_name(embedder.backend.precision, "all" if self.every_snippet else "new")
-        with (
-            write_rows(folder / subfolder / name) as visual,
-            write_rows(folder / subfolder / _MOTION_FILE) as motion,
+        visual, motion = content.streams["visual"], content.streams["motion"]
+        files = visual.file, motion.file, seconds_file(visual)
+        for embedding, speeds, second in zip(
+            *(map_rows(self.root / f) for f in files), strict=True
         ):
-            for snippet, embedding in embed_snippets(snippets, embedder):
-                visual.append(embedding)
-                motion.append(snippet.motion)
-                thumbnails.add(snippet.whole)
-                progress.advance(SNIPPET_FRAMES)
-            index().save(folder / INDEX_FILE)
-            with atomic(folder / THUMBNAILS_FILE) as partial:
-                partial.write_bytes(thumbnails.jpeg())
+            yield Row(int(second[0]), embedding, speeds, tuple(second[1:]))
 
-    def _visual_name(self, precision: str, coverage: str) -> str:
-        return f"visual-{self.encoder.checkpoint.revision}-{precision}-{coverage}.npy"
+    def write(self, rows: Iterable[Row], key: str, subfolder: str = "") -> None:
+        """Store a video's rows as they come."""
+        folder, seconds = content_folder(self.root, key) / subfolder, array("f")
+        name = self._visual_name(self.encoder.pictures().backend.precision, self.sampling)
+        with (
+            write_rows(folder / name) as visual,
+            write_rows(folder / self._method.motion_file) as motion,
+        ):
+            for row in rows:
+                visual.append(row.embedding)
+                motion.append(row.motion)
+                seconds.extend((row.frames, *(row.box or _NO_BOX)))
+            if self.sampling == Sampling.SECONDS:
+                with atomic(folder / SECONDS_FILE) as partial:
+                    np.save(partial, np.reshape(seconds, (-1, 5)))
+
+    def write_overview(self, key: str, index: FrameIndex, thumbnails: ThumbnailSheet) -> None:
+        """Store what any reading of a video gives, whatever the encoder."""
+        folder = content_folder(self.root, key)
+        index.save(folder / INDEX_FILE)
+        with atomic(folder / THUMBNAILS_FILE) as partial:
+            partial.write_bytes(thumbnails.jpeg())
+
+    def _visual_name(self, precision: str, sampling: Sampling) -> str:
+        return f"visual-{self.encoder.checkpoint.revision}-{precision}-{sampling}.npy"

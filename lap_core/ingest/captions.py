@@ -205,12 +205,15 @@ def _write(
 
 
 def _plan(root: Path, video: Video, options: CaptionPass) -> dict[int, int]:
-    visual = Timelines(root, video).stream("visual")
+    timelines = Timelines(root, video)
+    visual = timelines.stream("visual")
     if options.every_snippet:
-        shots = [(row, row) for row in range(len(visual))]
+        spans = timelines.clock.snippets()
+        shots = [(row, row) for row in range(len(spans))]
     else:
+        spans = visual.spans
         shots = choose_shots(visual, math.ceil(options.per_minute * video.duration_s / 60))
-    edges = visual.spans.frames.tolist()
+    edges = spans.frames.tolist()
     return {edges[first]: (edges[shown] + edges[shown + 1]) // 2 for first, shown in shots}
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lap_core.errors import LapError
 from lap_core.ingest.analyser import Analyser
+from lap_core.ingest.array_store import Sampling
 from lap_core.ingest.batch import analyse_again
 from lap_core.ingest.streams import encoder_of
 from lap_core.progress import SILENT, Progress
@@ -35,7 +36,9 @@ def run_fast_pass(workspace: Workspace, videos: Sequence[Video], progress: Progr
     for video in videos:
         stream = video.streams["visual"]
         encoder = encoder_of(stream, progress=progress)
-        analyser = Analyser(workspace.root, encoder, stream.every_snippet)
+        analyser = Analyser(
+            workspace.root, encoder, Sampling.chosen(every_snippet=stream.every_snippet)
+        )
         orders[analyser].append((video, analyser))
     return [
         problem

@@ -25,7 +25,9 @@ if TYPE_CHECKING:
     from lap_core.media.footage import Footage
 
 _LARGE_BYTES = 200_000_000
-_SAMPLED_FILES, _TRIED_FRAMES = 5, 3 * SNIPPET_FRAMES
+_SAMPLED_FILES, _TRIED_FRAMES = 5, 50
+_KEYFRAME_FRAMES = 4  # that take as long to decode as one keyframe
+_BUSY_PICTURES_PER_S = 1.5
 _DECODING_CORES = 16  # that the few videos read at once can keep busy
 _WIDEST_ROW_BYTES, _INDEX_BYTES_PER_FRAME, _THUMBNAILS_BYTES = 2_200, 16, 1_000_000
 
@@ -64,24 +66,26 @@ def announce_cost(
 def _seconds(
     analyser: Analyser, sample: dict[Footage, float], progress: Progress, skim: bool
 ) -> tuple[float, float]:
-    from lap_core.encoders.attention import MAX_REUSED
-    from lap_core.encoders.fast_pass import read_snippets
+    from lap_core.encoders.fast_pass import MAX_REUSED_S, read_seconds
     from lap_core.ingest.skim.choices import REFINED_SHARE
+    from lap_core.media.footage import with_times
 
     embedder = analyser.encoder.pictures(progress)
     picture_s, quiet_s, busy_s = _seconds_per_picture(embedder), 0.0, 0.0
     for footage, count in sample.items():
         began = time.process_time()
         frames = islice(footage.scan(), _TRIED_FRAMES)
-        list(read_snippets(footage, embedder.backend.size, frames=frames))
+        list(read_seconds(footage.geometry, with_times(footage, frames), embedder.backend.size))
         tried = min(_TRIED_FRAMES, footage.expected_frames)
         frame_s = (time.process_time() - began) / tried / min(os.cpu_count() or 1, _DECODING_CORES)
         decoding_s = count * footage.expected_frames * frame_s
-        embedding_s = count * footage.expected_frames / SNIPPET_FRAMES * picture_s
-        read = SNIPPET_FRAMES / (SKIM_GAP_S * footage.nominal_fps) if skim else 1
-        # A keyframe takes about as long to decode as a quarter of a snippet.
-        reading_s = decoding_s * read / 4 if skim else decoding_s
-        quiet_s += reading_s + embedding_s * read / (MAX_REUSED + 1)
+        embedding_s = count * footage.expected_frames / footage.nominal_fps * picture_s
+        read = 1 / SKIM_GAP_S if skim else 1
+        reading_s = (
+            decoding_s * read * _KEYFRAME_FRAMES / footage.nominal_fps if skim else decoding_s
+        )
+        quiet_s += reading_s + embedding_s / MAX_REUSED_S
+        embedding_s *= _BUSY_PICTURES_PER_S
         busy_s += reading_s + embedding_s * read + skim * REFINED_SHARE * (decoding_s + embedding_s)
     return quiet_s, busy_s
 
@@ -114,5 +118,9 @@ def _bytes(source: Path) -> int:
 
 def _stored_bytes(footage: Footage) -> float:
     snippets = footage.expected_frames / SNIPPET_FRAMES
-    rows = snippets * _WIDEST_ROW_BYTES + footage.expected_frames * _INDEX_BYTES_PER_FRAME
+    seconds = footage.expected_frames / max(1, footage.nominal_fps)
+    rows = (
+        max(seconds, snippets) * _WIDEST_ROW_BYTES
+        + footage.expected_frames * _INDEX_BYTES_PER_FRAME
+    )
     return rows + _THUMBNAILS_BYTES * min(1, snippets / 256)

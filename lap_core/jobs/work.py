@@ -142,7 +142,7 @@ def _calibrate(
     report = lap_core.calibrate(workspace, dataset.name, false_alarms_per_hour, progress)
     for note in report.notes:
         progress.log(note)
-    return f"Events now start above {report.threshold:.2f}."
+    return report.outcome
 
 
 def _evaluate(

@@ -12,6 +12,7 @@ from lap_core.semantics.prompt_score import METHOD_VERSION
 from lap_core.workspace import Workspace
 from lap_core.workspace.calibrations import calibration_of
 from lap_core.workspace.dictionaries import current_dictionary
+from lap_core.workspace.dismissals import camera_of, dismissals_in, dismissals_version
 from lap_core.workspace.models import find_model
 from lap_core.workspace.records import Json, Video
 
@@ -38,6 +39,9 @@ def _evaluation_inputs(
     )
     if not model or model.card["blended"]:
         inputs["prompts"] = current_dictionary(workspace).version
+        tested = {camera_of(video) for video in videos if video.split == TEST}
+        dismissals = dismissals_in(workspace, dataset_id).items()
+        inputs["dismissals"] = dismissals_version({c: v for c, v in dismissals if c in tested})
     if not model and videos:
         own = calibration_of(workspace, videos[0].dataset)
         inputs["calibration"] = fingerprint(own and vars(own))

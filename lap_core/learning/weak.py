@@ -13,15 +13,23 @@ from lap_core.detection.recipe import Recipe
 from lap_core.detection.training import fit
 from lap_core.encoders.compute import Compute
 from lap_core.errors import LapError
+from lap_core.ingest.array_store import Sampling
+from lap_core.ingest.resampling import common_sampling, resampled
 from lap_core.ingest.streams import psi_streams, stream_names, with_text
 from lap_core.learning.teaching import data_version, footage_hashes, video_label
 from lap_core.progress import SILENT, Progress
 from lap_core.scoring.calibration import enough_of
 from lap_core.scoring.factory import scorer_of, threshold_on
 from lap_core.scoring.live_prompts import LivePrompts
-from lap_core.scoring.model_streams import NORMAL_SAMPLE_ROWS, describe, sample_rows
+from lap_core.scoring.model_streams import (
+    NORMAL_SAMPLE_ROWS,
+    describe,
+    sample_rows,
+    sampling_needed,
+)
 from lap_core.scoring.runs import timelines_of
 from lap_core.semantics.dictionary import Dictionary
+from lap_core.timeline import Array
 from lap_core.workspace.records import Video
 from lap_core.workspace.timelines import Timelines
 
@@ -41,6 +49,8 @@ def fit_detector(
 ) -> Detector:
     _check_labels(root, dataset, videos)
     names, psi_stream = _choose_streams(dataset, videos, recipe)
+    if sampling := sampling_for(root, dataset, videos, recipe):
+        videos = resampled(root, videos, sampling, progress)
     device = (compute or Compute()).resolve_device()
     if uses_captions := "text" in (*names, psi_stream):
         videos = with_text(root, videos, videos[0].dataset.sentence_encoder, progress)
@@ -48,12 +58,12 @@ def fit_detector(
 
     references = {f"profile.{n}": profile(sample_rows(root, videos, n, 2048)) for n in names}
     blended = [psi_stream] if psi_stream and recipe.prompt_weight != 0 else []
-    calibration = {}
+    calibration: dict[str | None, dict[str, Array]] = {}
     if psi_stream and normal and not recipe.is_paper:
         references["normal"] = sample_rows(root, normal, psi_stream, NORMAL_SAMPLE_ROWS)
-        calibration = {psi_stream: references["normal"]}
+        calibration = {None: {psi_stream: references["normal"]}}
     encoder = videos[0].dataset.sentence_encoder
-    prompts = LivePrompts(root, dictionary, calibration, None, encoder, psi_stream or "", progress)
+    prompts = LivePrompts(root, dictionary, calibration, encoder, psi_stream or "", progress)
     matched = psi_stream if recipe.mpl or recipe.pal else None
     examples = [_example(Timelines(root, v), names, matched, prompts, recipe) for v in videos]
     network, curves = fit(
@@ -96,11 +106,23 @@ def with_forecast(root: Path, detector: Detector, videos: Sequence[Video]) -> De
     abnormal = [video for video in videos if video_label(video) is not False]
     chosen = abnormal if len(abnormal) >= _FORECAST_VIDEOS else videos
     chosen = chosen[:: -(-len(chosen) // _FORECAST_VIDEOS)]
+    if sampling := sampling_needed(detector.card.streams):
+        chosen = resampled(root, chosen, sampling)
     if "text" in names:
         chosen = with_text(root, chosen, chosen[0].dataset.sentence_encoder)
     timelines = [Timelines(root, video) for video in chosen]
     learned = foresight.learn(detector, [{n: each.stream(n) for n in names} for each in timelines])
     return replace(detector, references=detector.references | learned)
+
+
+def sampling_for(
+    root: Path, dataset: str, videos: Sequence[Video], recipe: Recipe
+) -> Sampling | None:
+    """How a recipe reads these videos' footage; None if it uses only other streams."""
+    names, psi_stream = _choose_streams(dataset, videos, recipe)
+    if not {*names, psi_stream} & {"visual", "motion"}:
+        return None
+    return Sampling.SNIPPETS if recipe.is_paper else common_sampling(root, videos)
 
 
 def usual_streams(recipe: Recipe, available: set[str]) -> list[str]:

@@ -13,6 +13,7 @@ from lap_core.encoders.image_text import ImageTextEncoder, open_encoder
 from lap_core.errors import LapError
 from lap_core.executors import LOCAL, Executor, open_executor
 from lap_core.ingest.analyser import Analyser
+from lap_core.ingest.array_store import Sampling
 from lap_core.ingest.batch import analyse_all
 from lap_core.ingest.estimate import announce_cost
 from lap_core.ingest.intake import Intake
@@ -136,7 +137,9 @@ def _add_footage(
     )
     analyse = skim_all if options.skim else analyse_all
     reading = Skim() if options.skim else FULL_PASS
-    analyser = Analyser(workspace.root, encoder, options.every_snippet, reading)
+    analyser = Analyser(
+        workspace.root, encoder, Sampling.chosen(every_snippet=options.every_snippet), reading
+    )
     announce_cost(analyser, entries, progress, skim=options.skim, is_local=executor is LOCAL)
     with closing(analyse(analyser, entries, progress, executor)) as outcomes:
         for entry, content in outcomes:

@@ -13,6 +13,7 @@ from lap_core.semantics.prompt_score import motion_level
 from lap_core.timeline import Spans, Timeline
 from lap_core.workspace import Workspace
 from lap_core.workspace.dictionaries import current_dictionary
+from lap_core.workspace.dismissals import dismissals_in, dismissals_version
 from lap_core.workspace.models import find_model
 from lap_core.workspace.records import Video
 from lap_core.workspace.timelines import Timelines
@@ -83,7 +84,8 @@ def _scorer_in_use(workspace: Workspace, video: Video) -> Scorer:
     dictionary, model = current_dictionary(workspace), model_in_use(workspace, video.dataset)
     names = video.dataset.name, model and model.name
     version = scoring_version(workspace, video.dataset, dictionary)
-    return _kept_scorer(workspace, video.dataset_id, dictionary, (version, names))
+    dismissals = dismissals_version(dismissals_in(workspace, video.dataset_id))
+    return _kept_scorer(workspace, video.dataset_id, dictionary, (version, names, dismissals))
 
 
 @lru_cache(maxsize=4)  # opening one takes longer than scoring a video

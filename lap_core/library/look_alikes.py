@@ -11,6 +11,7 @@ from lap_core.encoders.vectors import unit
 from lap_core.failures import where_possible
 from lap_core.ingest.streams import stream_names, with_text
 from lap_core.library.events import EventQuery, LibraryEvent, list_events
+from lap_core.scoring.factory import model_in_use
 from lap_core.timeline import Array
 from lap_core.workspace import Workspace
 from lap_core.workspace.events import State
@@ -38,12 +39,17 @@ def look_alikes(workspace: Workspace, event: LibraryEvent, among: EventQuery) ->
         video_ids=among.video_ids if video.scene or _look_stream(video) == "visual" else [video.id],
     )
     query = replace(same_view, prompt=event.event.prompt, state=State.OPEN, order="score")
+    model = model_in_use(workspace, video.dataset)
+    is_by_place = model and model.is_one_class
     others = [
         each
         for each in list_events(workspace, query, limit=_CANDIDATES)
         if each.id != event.id
         and (each.video.scene, _look_stream(each.peak.video)) == (video.scene, _look_stream(video))
-        and (not (event.box and each.box) or _overlap(event.box, each.box) > _SAME_PLACE)
+        and (
+            not (is_by_place and event.box and each.box)
+            or _overlap(event.box, each.box) > _SAME_PLACE
+        )
     ]
     looks = list(where_possible([event, *others], partial(_look, workspace)))
     if not looks or looks[0][0] is not event:

@@ -10,6 +10,7 @@ from lap_core.datasets.annotation import ABNORMAL, NORMAL, Mark, parse_label
 from lap_core.errors import ConflictError, LapError
 from lap_core.workspace.events import follow_marks
 from lap_core.workspace.records import Video
+from lap_core.workspace.summaries import outdate_after_marking
 from lap_core.workspace.tables import ChangeRow, MarkRow, VideoRow
 from lap_core.workspace.videos import existing_video
 from lap_core.workspace.workspace import Workspace
@@ -104,7 +105,15 @@ def _apply(session: Session, change: MarkChange) -> Iterator[MarkChange]:
     if video.marks != earlier_marks:
         session.add(ChangeRow(video_id=video.id, field="mark", before=before, after=after))
         follow_marks(session, [video.id])
+        if _without_notes(video.marks) != _without_notes(earlier_marks):
+            outdate_after_marking(
+                session, video, was_normal=bool(before and before["label"] == NORMAL)
+            )
         yield MarkChange(video.id, before, after, place, earlier_place)
+
+
+def _without_notes(marks: Sequence[Mark]) -> list[Mark]:
+    return [{**mark, "note": ""} for mark in marks]
 
 
 def labels_in_use(workspace: Workspace, dataset_id: int) -> set[str]:

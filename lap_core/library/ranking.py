@@ -43,8 +43,9 @@ class Summary:
 
     @property
     def reason(self) -> str:
+        """The prompt of its highest event. Below the threshold, the best match is only noise."""
         if self.peak:
-            return self.peak.prompt
+            return self.peak.prompt if self.event_count else ""
         return f"Not scored. {self.unscored.reason}" if self.unscored else "Not scored yet."
 
     @property

@@ -1,12 +1,12 @@
 """One interface for video files and folders of images."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
 from lap_core.errors import UnreadableVideoError
 from lap_core.media.image_folder import ImageFolder
-from lap_core.media.index import FrameIndex
+from lap_core.media.index import FrameIndex, RunningClock
 from lap_core.media.pictures import Frame, Geometry
 from lap_core.media.video_file import VideoFile
 
@@ -18,6 +18,9 @@ class Footage(Protocol):
 
     def scan(self) -> Generator[Frame]:
         """Every frame that decodes, in the order shown."""
+
+    def stamp_s(self, frame: Frame) -> float:
+        """The timestamp of a frame that the scan has just given; NaN if it has none."""
 
     def index(self) -> FrameIndex:
         """What the finished scan found."""
@@ -38,3 +41,9 @@ def open_footage(path: Path, fps: float | None = None) -> Footage:
         return ImageFolder(path, fps) if path.is_dir() else VideoFile(path, fps)
     except OSError as error:
         raise UnreadableVideoError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def with_times(footage: Footage, frames: Iterable[Frame]) -> Iterator[tuple[float, Frame]]:
+    """Give the frames of a scan with their times, before the scan's end has made the index."""
+    clock = RunningClock(footage.nominal_fps)
+    return ((clock.time_of(footage.stamp_s(frame)), frame) for frame in frames)

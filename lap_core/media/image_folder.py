@@ -39,6 +39,9 @@ class ImageFolder:
                 self._unreadable.append(path.name)
             yield (frame := loaded or frame)
 
+    def stamp_s(self, frame: Frame) -> float:
+        return np.nan
+
     def index(self) -> FrameIndex:
         count, bad = len(self._images), self._unreadable
         damage = f"damaged: {len(bad)} unreadable images, the first is {bad[0]}" if bad else None

@@ -1,6 +1,7 @@
 """What one full decode learns about a video, so that any frame can be found again."""
 
 import json
+import math
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -92,6 +93,21 @@ def frame_times(stamps_s: NDArray[np.float64], nominal_fps: float) -> NDArray[np
     usable = steps > 1e-6
     usual_step = np.median(steps[usable]) if usable.any() else 1 / nominal_fps
     return np.concatenate([[0], np.cumsum(np.where(usable, steps, usual_step))])
+
+
+class RunningClock:
+    """Times frames one by one, as nearly like `frame_times` as is possible without later ones."""
+
+    def __init__(self, nominal_fps: float) -> None:
+        self._usual_step_s = 1 / nominal_fps
+        self._time_s, self._latest_stamp_s = -self._usual_step_s, math.nan
+
+    def time_of(self, stamp_s: float) -> float:
+        step_s = stamp_s - self._latest_stamp_s
+        if not -_CLOCK_RESET_S <= step_s < 0:  # else it is out of order, and its time has passed
+            self._time_s += step_s if step_s > 1e-6 else self._usual_step_s
+            self._latest_stamp_s = stamp_s
+        return self._time_s
 
 
 def _clock_resets(stamps_s: NDArray[np.float64]) -> NDArray[np.intp]:

@@ -1,12 +1,14 @@
 """A bounded set of thumbnails, evenly spread over a video whose length is not known in advance."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, pairwise
 
-import cv2
 import numpy as np
 
 from lap_core.media.encode import encode_jpeg
-from lap_core.media.pictures import Geometry, Picture
+from lap_core.media.pictures import Frame, Geometry, Picture, Scaler
+from lap_core.timeline import SNIPPET_FRAMES
 
 MAX_THUMBNAILS = 256
 SHEET_COLUMNS = 16
@@ -39,20 +41,43 @@ class SheetLayout:
 
 
 class ThumbnailSheet:
-    """Takes a picture per snippet, and drops every second thumbnail whenever it is full."""
+    """Takes a frame per snippet, and drops every second thumbnail whenever it is full."""
 
     def __init__(self, geometry: Geometry) -> None:
         self._size = geometry.fit(_SIDE)
+        self._scale = Scaler(geometry, self._size, is_exact=False)
         self._thumbnails: list[Picture] = []
         self._seen = 0
 
-    def add(self, picture: Picture) -> None:
-        if self._seen % snippets_per_thumbnail(self._seen + 1) == 0:
-            if len(self._thumbnails) == MAX_THUMBNAILS:
-                del self._thumbnails[1::2]
-            small = cv2.resize(picture, self._size, interpolation=cv2.INTER_AREA)
-            self._thumbnails.append(small.astype(np.uint8))
-        self._seen += 1
+    def watching(self, frames: Iterable[Frame]) -> Iterator[Frame]:
+        """Pass on all of a video's frames, and keep those in the middle of their snippets."""
+        number, frame = 0, None
+        for number, frame in enumerate(frames):
+            if number % SNIPPET_FRAMES == SNIPPET_FRAMES // 2:
+                self._show(frame, number + 1)
+            yield frame
+        if frame:  # a last, short snippet has no middle frame
+            self._show(frame, number + 1)
+
+    def watching_keyframes(
+        self, keyframes: Iterable[tuple[int, Frame]], frame_count: int
+    ) -> Iterator[tuple[int, Frame]]:
+        """Pass on numbered keyframes, and let each stand for the snippets nearest to it."""
+        for current, following in pairwise(chain(keyframes, [None])):
+            assert current
+            self._show(current[1], (current[0] + following[0]) // 2 if following else frame_count)
+            yield current
+
+    def _show(self, frame: Frame, until_frame: int) -> None:
+        picture = None
+        while self._seen * SNIPPET_FRAMES < until_frame:
+            if self._seen % snippets_per_thumbnail(self._seen + 1) == 0:
+                if len(self._thumbnails) == MAX_THUMBNAILS:
+                    del self._thumbnails[1::2]
+                self._thumbnails.append(
+                    picture := self._scale(frame) if picture is None else picture
+                )
+            self._seen += 1
 
     def jpeg(self) -> bytes:
         width, height = self._size

@@ -67,6 +67,9 @@ class VideoFile:
                 self._packet_of_frame.append(frame.pts or 0)
                 yield frame
 
+    def stamp_s(self, frame: Frame) -> float:
+        return self._stamps_s[frame.pts or 0]
+
     def index(self) -> FrameIndex:
         packets = np.array(self._packet_of_frame, np.int64)
         stamps_s = np.array(self._stamps_s)[packets]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import ClassVar
 from zipfile import BadZipFile
 
 import numpy as np
@@ -27,6 +28,8 @@ _CATEGORY = "Unusual"
 
 class OneClassScorer:
     """Its rows are what the model's head finds in the footage. Prompts do not enter its scores."""
+
+    has_own_reasons: ClassVar[bool] = True
 
     def __init__(
         self,

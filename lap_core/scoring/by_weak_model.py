@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -10,13 +11,14 @@ from lap_core.anticipation.forecast import Outlook
 from lap_core.anticipation.foresight import foresee
 from lap_core.detection.examples import common_spans, side_by_side
 from lap_core.detection.model import Detector
+from lap_core.ingest.resampling import resampled
 from lap_core.ingest.streams import find_checkpoint
 from lap_core.scoring.live_prompts import LivePrompts
-from lap_core.scoring.model_streams import check_streams
+from lap_core.scoring.model_streams import check_streams, sampling_needed
 from lap_core.scoring.scorer import cannot_foresee
 from lap_core.semantics.dictionary import Prompt
 from lap_core.streaming import LOOK_AHEAD_S, CameraState, Rows
-from lap_core.timeline import Spans, Timeline
+from lap_core.timeline import Array, Spans, Timeline
 from lap_core.workspace.records import Video
 from lap_core.workspace.timelines import Timelines
 
@@ -24,12 +26,23 @@ _NO_PROMPT = Prompt("Flagged by the trained model")
 
 
 class WeakScorer:
-    def __init__(self, prompts: LivePrompts, detector: Detector, model_name: str | None) -> None:
+    has_own_reasons: ClassVar[bool] = False
+
+    def __init__(
+        self,
+        prompts: LivePrompts,
+        detector: Detector,
+        model_name: str | None,
+        *,
+        may_read_footage: bool = True,
+    ) -> None:
         """The model brings its own calibration, and says which stream the prompts match."""
         card = detector.card
         if card.psi_stream:
             sample = detector.references.get("normal")
-            normal = {} if sample is None else {card.psi_stream: sample}
+            normal: dict[str | None, dict[str, Array]] = (
+                {} if sample is None else {None: {card.psi_stream: sample}}
+            )
             prompts = replace(prompts, only_stream=card.psi_stream, normal=normal)
         if (text := card.needs.get("text")) and text.revision:
             prompts = replace(
@@ -37,6 +50,7 @@ class WeakScorer:
             )
         self.prompts, self.model_name, self._detector = prompts, model_name, detector
         self.calibration, self.threshold = f"of the model, from '{card.dataset}'", card.threshold
+        self._may_read_footage = may_read_footage
         self._starts: dict[tuple[str | None, bool], CameraState] = {}
 
     def threshold_for(self, video: Video) -> float:
@@ -46,6 +60,11 @@ class WeakScorer:
         return True
 
     def with_streams(self, videos: Sequence[Video]) -> list[Video]:
+        if sampling := sampling_needed(self._detector.card.needs):
+            root, progress = self.prompts.root, self.prompts.progress
+            videos = resampled(
+                root, videos, sampling, progress, may_read_footage=self._may_read_footage
+            )
         videos = self.prompts.with_text(videos, always="text" in self._detector.card.needs)
         check_streams(self.prompts.root, self.model_name or "this run", self._detector, videos)
         return videos
@@ -55,7 +74,7 @@ class WeakScorer:
         has_segments = any(video.streams[name].rows == "segments" for name in inputs)
         is_whole = has_segments or not self._detector.can_stream
         if (key := (stream, is_whole)) not in self._starts:
-            matcher = type(self.prompts.matcher(video, stream)) if stream else None
+            matcher = self.prompts.matcher(video, stream) if stream else None
             stages = self._detector.stages(matcher)
             self._starts[key] = CameraState(stages, math.inf if is_whole else LOOK_AHEAD_S)
         return self._starts[key]

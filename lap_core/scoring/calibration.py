@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from sqlalchemy import func, select
 
 from lap_core.datasets.annotation import NORMAL, TEST, TRAIN
 from lap_core.errors import LapError
@@ -12,24 +13,46 @@ from lap_core.ingest.completion import in_full
 from lap_core.ingest.streams import psi_streams
 from lap_core.progress import SILENT, Progress
 from lap_core.scoring.factory import normal_samples, open_scorer
+from lap_core.scoring.writing import write_events
 from lap_core.wording import counted
 from lap_core.workspace import Workspace
 from lap_core.workspace.arrays import as_npy, store
 from lap_core.workspace.dictionaries import current_dictionary
+from lap_core.workspace.events import OWN_LEVEL
 from lap_core.workspace.records import Video
+from lap_core.workspace.tables import CameraRow, EventRow, VideoRow
 from lap_core.workspace.videos import existing_dataset, find_dataset, get_dataset, list_videos
 
 _ENOUGH_S = 12 * 3600  # more would slow every prompt edit and hardly move the result
 
 
 @dataclass(frozen=True)
+class CameraCalibration:
+    camera: str | None  # None for the videos that name no camera
+    threshold: float
+    duration_s: float  # of its normal footage
+    events_before: int  # in all of its videos
+    events_after: int
+
+
+@dataclass(frozen=True)
 class CalibrationReport:
     name: str
-    threshold: float
+    threshold: float  # the highest of any camera
     false_alarms_per_hour: float
     videos: int
     duration_s: float
     notes: list[str]  # on the videos and cameras that it leaves out
+    cameras: list[CameraCalibration]
+
+    @property
+    def outcome(self) -> str:
+        """What it changed, in a sentence."""
+        before = sum(each.events_before for each in self.cameras)
+        after = sum(each.events_after for each in self.cameras)
+        lowest = min(each.threshold for each in self.cameras)
+        levels = " to ".join(dict.fromkeys(f"{each:.2f}" for each in (lowest, self.threshold)))
+        return f"Events now start above {levels}. There were {before:,}, and there are {after:,}."
 
 
 def calibrate(
@@ -38,7 +61,7 @@ def calibrate(
     false_alarms_per_hour: float = 1.0,
     progress: Progress = SILENT,
 ) -> CalibrationReport:
-    """Quieten prompts that match this site's ordinary days, and set the event threshold on them."""
+    """Quieten prompts that match each camera's ordinary days, and set its threshold on them."""
     if not 0 <= false_alarms_per_hour <= 3600:
         raise LapError(f"False alarms per hour must be 0 to 3600, not {false_alarms_per_hour}.")
     videos = list_videos(workspace, dataset)
@@ -51,7 +74,8 @@ def calibrate(
             "calibrate on. Label some videos normal and put them in the train split."
         )
     normal = in_full(workspace, normal, progress)
-    samples = store_samples(workspace, normal, progress)
+    before = _count_events(workspace, normal[0].dataset_id, progress)
+    samples = {} if any(v.scene for v in normal) else store_samples(workspace, normal, progress)
     with workspace.write() as session:
         existing_dataset(session, normal[0].dataset_id).calibration = {
             "videos": sorted(video.id for video in normal),
@@ -60,11 +84,38 @@ def calibrate(
         }
     record = get_dataset(workspace, normal[0].dataset_id)
     scorer = open_scorer(workspace, record, current_dictionary(workspace), progress=progress)
-    duration_s = sum(video.duration_s for video in normal)
-    notes = [*_left_out(videos), *scorer.notices(videos)]
+    after = _count_events(workspace, record.id, progress)
+    cameras = [
+        CameraCalibration(
+            camera,
+            scorer.threshold_for(video),
+            sum(each.duration_s for each in normal if each.scene == camera),
+            before.get(camera, 0),
+            after.get(camera, 0),
+        )
+        for camera, video in sorted({v.scene: v for v in normal}.items(), key=lambda p: p[0] or "")
+    ]
     return CalibrationReport(
-        scorer.calibration, scorer.threshold, false_alarms_per_hour, len(normal), duration_s, notes
+        scorer.calibration,
+        max(each.threshold for each in cameras),
+        false_alarms_per_hour,
+        len(normal),
+        sum(video.duration_s for video in normal),
+        [*_left_out(videos), *scorer.notices(videos)],
+        cameras,
     )
+
+
+def _count_events(
+    workspace: Workspace, dataset_id: int, progress: Progress
+) -> dict[str | None, int]:
+    """Bring a dataset's events up to date, and count them by camera."""
+    write_events(workspace, [dataset_id], progress)
+    query = select(CameraRow.name, func.count()).select_from(EventRow).join(VideoRow)
+    query = query.outerjoin(VideoRow.camera).group_by(CameraRow.name)
+    query = query.where(EventRow.level == OWN_LEVEL, EventRow.dataset_id == dataset_id)
+    with workspace.read() as session:
+        return dict(session.execute(query).all())
 
 
 def store_samples(

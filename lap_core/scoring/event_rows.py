@@ -7,8 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from lap_core.scoring.runs import ScoredVideo
-from lap_core.semantics.events import Scores
-from lap_core.timeline import Timeline
+from lap_core.semantics.events import Scores, box_at
 from lap_core.workspace.records import Json
 from lap_core.workspace.runs import runs_of
 
@@ -57,21 +56,16 @@ def _of_run(run: Sequence[ScoredVideo], threshold: float) -> Iterator[Json]:
             "score": event.score,
             "prompt": event.prompt,
             "category": event.category,
+            "or_category": event.or_category,
             "later_pieces": later or None,
             "peak_video_id": run[peaks].video.id,
             "peak_at_frame": event.peak_frame - first_frames[peaks],
             "peak_at_s": float(spans.seconds[peak]) - first_seconds[peaks],
             "doubt": float(4 * values[first:end] @ (1 - values[first:end])),
-            "box": _box(run[peaks].regions, peak - first_rows[peaks]),
+            "box": box_at(run[peaks].regions, event.peak_frame - first_frames[peaks]),
             "started_at": _as_shown(video.clock_time(event.start_s - zero_s)),
             "ended_at": _as_shown(run[ends].video.clock_time(event.end_s - first_seconds[ends])),
         }
-
-
-def _box(regions: Timeline | None, row: int) -> list[float] | None:
-    if regions is None or np.isnan(box := regions.values[row].astype(float)).any():
-        return None
-    return list(box.tolist())
 
 
 def _as_shown(moment: datetime | None) -> datetime | None:

@@ -25,12 +25,14 @@ from lap_core.workspace import Workspace
 from lap_core.workspace.arrays import map_rows
 from lap_core.workspace.calibrations import Calibration, calibration_of
 from lap_core.workspace.derived import recall, remember
+from lap_core.workspace.dismissals import dismissals_in
 from lap_core.workspace.integrity import matches_its_name
 from lap_core.workspace.models import find_model
 from lap_core.workspace.records import Dataset, Model, Video
 from lap_core.workspace.videos import get_videos, same_cameras
 
 _ROUNDING = 1e-6
+_ROWS_PER_CAMERA = 256  # at least, in its sample of normal footage
 
 
 def open_scorer(
@@ -53,6 +55,7 @@ def open_scorer(
         sentence_encoder=dataset.sentence_encoder,
         only_stream=psi_stream,
         progress=progress,
+        dismissals=dismissals_in(workspace, dataset.id),
     )
     if model:
         trained = load_model(workspace.root, model)
@@ -80,7 +83,7 @@ def scorer_of(
         return OneClassScorer(prompts, model, name, compute, may_read_footage=may_read_footage)
     from lap_core.scoring.by_weak_model import WeakScorer
 
-    return WeakScorer(prompts, model, name)
+    return WeakScorer(prompts, model, name, may_read_footage=may_read_footage)
 
 
 def model_in_use(workspace: Workspace, dataset: Dataset) -> Model | None:
@@ -131,7 +134,7 @@ def threshold_on(normal_scores: Sequence[Timeline], false_alarms_per_hour: float
 
 
 def normal_samples(
-    root: Path, videos: Sequence[Video], progress: Progress = SILENT
+    root: Path, videos: Sequence[Video], progress: Progress = SILENT, rows: int = NORMAL_SAMPLE_ROWS
 ) -> dict[str, Array]:
     """Sample, by stream, the embeddings of normal footage that a calibration consists of."""
     samples = {}
@@ -142,35 +145,47 @@ def normal_samples(
         if name == "text":
             having = with_text(root, having, having[0].dataset.sentence_encoder, progress)
         if readable := with_readable(root, having, name):
-            samples[name] = sample_rows(root, readable, name, NORMAL_SAMPLE_ROWS)
+            samples[name] = sample_rows(root, readable, name, rows)
     return samples
 
 
 def _calibrated(
     workspace: Workspace, dataset: Dataset, prompts: LivePrompts, own: Calibration
 ) -> PromptScorer:
+    """Each camera is calibrated on its own videos, since another's usual would mislead."""
+
     @cache
-    def videos() -> list[Video]:
-        return list(get_videos(workspace, own.videos).values())
+    def by_camera() -> dict[str | None, list[Video]]:
+        videos = get_videos(workspace, own.videos).values()
+        return {camera: [v for v in videos if v.scene == camera] for camera in set(own.cameras)}
 
     files = {name: workspace.root / file for name, file in own.samples.items()}
+    normal: dict[str | None, dict[str, Array]]
     if files and all(map(matches_its_name, files.values())):
-        normal = {name: map_rows(file) for name, file in files.items()}
+        normal = {None: {name: map_rows(file) for name, file in files.items()}}
     else:
-        normal = normal_samples(workspace.root, videos(), prompts.progress)
-    prompts = replace(prompts, normal=normal, cameras=own.cameras)
-    # The threshold is found anew for each dictionary, which keeps prompts live.
-    subject = f"threshold/{dataset.id}/{prompts.only_stream}"
+        rows = max(_ROWS_PER_CAMERA, NORMAL_SAMPLE_ROWS // len(by_camera()))
+        normal = {
+            camera: normal_samples(workspace.root, videos, prompts.progress, rows)
+            for camera, videos in by_camera().items()
+        }
+    prompts = replace(prompts, normal=normal)
+    # The thresholds are found anew for each dictionary, which keeps prompts live.
+    subject = f"thresholds/{dataset.id}/{prompts.only_stream}"
     inputs = _prompts_version(dataset, prompts.dictionary, own)
     if not (found := recall(workspace, {subject: inputs}).get(subject)):
-        wanted = list(filter(prompts.stream_of, videos()))
-        around = (video for video in same_cameras(workspace, wanted) if video.split != TEST)
-        outcomes = score_videos(PromptScorer(prompts), wanted, around)
-        scores = [each.scores.timeline for each in outcomes if isinstance(each, ScoredVideo)]
-        found = {"threshold": threshold_on(scores, own.false_alarms_per_hour)}
-        if len(scores) == len(wanted):  # or it would outlast the repair of a damaged video
+        scorer, thresholds, is_whole = PromptScorer(replace(prompts, dismissals={})), [], True
+        for camera, videos in by_camera().items():
+            wanted = list(filter(prompts.stream_of, videos))
+            around = (video for video in same_cameras(workspace, wanted) if video.split != TEST)
+            outcomes = score_videos(scorer, wanted, around)
+            scores = [each.scores.timeline for each in outcomes if isinstance(each, ScoredVideo)]
+            thresholds.append((camera, threshold_on(scores, own.false_alarms_per_hour)))
+            is_whole &= len(scores) == len(wanted)
+        found = {"by camera": thresholds}
+        if is_whole:  # or it would outlast the repair of a damaged video
             remember(workspace, {subject: (inputs, found)})
-    return PromptScorer(prompts, f"{dataset.name}-{own.version}", found["threshold"])
+    return PromptScorer(prompts, f"{dataset.name}-{own.version}", dict(found["by camera"]))
 
 
 def _prompts_version(dataset: Dataset, dictionary: Dictionary, own: Calibration | None) -> str:

@@ -5,8 +5,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
-
 from lap_core.anticipation.forecast import Outlook
 from lap_core.datasets.entries import Entry
 from lap_core.datasets.folder import Paths, find_videos
@@ -15,6 +13,7 @@ from lap_core.encoders.compute import Compute
 from lap_core.encoders.image_text import open_encoder
 from lap_core.errors import LapError
 from lap_core.ingest.analyser import Analyser
+from lap_core.ingest.array_store import Sampling
 from lap_core.ingest.batch import analyse_all
 from lap_core.ingest.captions import CaptionPass, write_captions
 from lap_core.ingest.streams import encoder_of
@@ -23,9 +22,10 @@ from lap_core.scoring.dictionaries import Prompts, choose_dictionary
 from lap_core.scoring.factory import scorer_of
 from lap_core.scoring.live_prompts import LivePrompts
 from lap_core.scoring.model_files import load_model
+from lap_core.scoring.model_streams import sampling_needed
 from lap_core.scoring.runs import ScoredVideo, scores_of
 from lap_core.scoring.scorer import Scorer
-from lap_core.semantics.events import Event, Scores
+from lap_core.semantics.events import Event, Scores, box_at
 from lap_core.timeline import HORIZONS_S, Timeline
 from lap_core.workspace import Workspace
 from lap_core.workspace.models import find_model
@@ -44,15 +44,12 @@ class VideoScores:
     model: str | None
     dictionary_version: str
     calibration: str
-    regions: Timeline | None  # a box per span of the scores, from a one-class model
+    regions: Timeline | None  # a box per span of the scores, or NaN
     outlook: Outlook | None
 
     def region_at(self, frame: int) -> list[float] | None:
         """Left, top, right and bottom, as fractions of the picture."""
-        if self.regions is None:
-            return None
-        box = self.regions.values[self.regions.spans.index_of(frame)].astype(float)
-        return None if np.isnan(box).any() else list(box.round(4).tolist())
+        return box_at(self.regions, frame)
 
     def to_json(self) -> dict[str, Any]:
         spans, prompts = self.scores.timeline.spans, self.scores.prompts
@@ -132,11 +129,14 @@ def score(
         embedder = encoder_of(visual, encoder, compute, progress)
     else:
         embedder = open_encoder(encoder, compute, progress)
+    sampling = Sampling.chosen(every_snippet=every_snippet)
+    if detector and not every_snippet:
+        sampling = sampling_needed(detector.card.needs) or sampling
     sources = [entry.footage for entry in listing.entries]
     names = shortest_names([source.as_posix() for source in sources])
     with TemporaryDirectory(prefix="lap-") as scratch:
         root = Path(scratch)
-        analyser = Analyser(root, embedder, every_snippet)
+        analyser = Analyser(root, embedder, sampling)
         if workspace:
             analyser.borrow(workspace.root, sources)
         outcomes = {

@@ -47,8 +47,8 @@ def sentence_vector(
 ) -> Array:
     """One sentence as `matcher_for` would embed it, without the hundreds that a score needs."""
     readable = (video for video in videos if is_whole(root / video.streams[name].file))
-    kind, embed = _matcher(root, next(readable, videos[0]), name, progress)
-    return np.asarray(kind.vectors_of([text], embed)[0])
+    _, embed = _matcher(root, next(readable, videos[0]), name, progress)
+    return np.asarray(embed([text])[0])
 
 
 def _matcher(

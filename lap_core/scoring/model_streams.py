@@ -1,6 +1,6 @@
 """Holds a model to the streams that it was trained on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from lap_core.errors import LapError
 from lap_core.failures import where_possible
+from lap_core.ingest.array_store import METHODS, Sampling
 from lap_core.ingest.imported import UNNAMED
 from lap_core.ingest.streams import stream_names
 from lap_core.timeline import Array
@@ -32,6 +33,13 @@ def describe(root: Path, video: Video, name: str) -> NeededStream:
         preprocessing=stream.preprocessing,
         width=stored_rows(root, stream).shape[1],
     )
+
+
+def sampling_needed(needs: Mapping[str, NeededStream]) -> Sampling | None:
+    """How footage must be read for a model with these needs; None if it reads no such stream."""
+    needed = {stream.preprocessing for stream in needs.values()}
+    kinds = (kind for kind, method in METHODS.items() if needed & {method.visual, method.motion})
+    return next(kinds, None)
 
 
 def with_readable(root: Path, videos: Sequence[Video], name: str) -> list[Video]:

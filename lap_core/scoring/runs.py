@@ -5,15 +5,18 @@ from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
+
+import numpy as np
 
 from lap_core.failures import attempt
 from lap_core.scoring.scorer import Scorer
 from lap_core.semantics.events import Scores
+from lap_core.semantics.naming import Names
 from lap_core.streaming import LOOK_AHEAD_S, CameraState, Rows
-from lap_core.timeline import SNIPPET_FRAMES, Spans, Timeline
+from lap_core.timeline import Spans, Timeline
 from lap_core.workspace.records import Video
-from lap_core.workspace.runs import runs_of, within_reach
+from lap_core.workspace.runs import by_camera, fewest_rows, follows, within_reach
 
 
 @dataclass(frozen=True)
@@ -50,16 +53,17 @@ def score_videos(
     The videos in `among` are read only as far as they come just before or after one of these.
     """
     wanted = {video.id for video in videos}
-    runs = runs_of({video.id: video for video in (*among, *videos)}.values())
+    cameras = by_camera({video.id: video for video in (*among, *videos)}.values())
     ready = _with_streams(scorer, videos)
-    for run in runs:
-        if len(run) > 1:
-            starts = (attempt(scorer.start, v) for v in map(ready.get, run) if isinstance(v, Video))
+    for filmed in cameras:
+        if len(filmed) > 1:
+            known = (video for video in map(ready.get, filmed) if isinstance(video, Video))
+            starts = (attempt(scorer.start, video) for video in known)
             start = next((each for each in starts if isinstance(each, CameraState)), None)
-            stretches = _around(run, wanted, start.behind if start else 0)
+            stretches = _around(filmed, wanted, start.behind if start else 0)
             ready |= _with_streams(scorer, [v for s in stretches for v in s if v not in ready])
         else:
-            stretches = [run] if run[0].id in wanted else []
+            stretches = [filmed] if filmed[0].id in wanted else []
         for stretch in stretches:
             outcomes = _score_stretch(scorer, [ready[video] for video in stretch])
             yield from (each for each in outcomes if each.video.id in wanted)
@@ -96,18 +100,19 @@ def _with_streams(scorer: Scorer, videos: Sequence[Video]) -> dict[Video, Video 
     return ready
 
 
-def _around(run: Sequence[Video], wanted: Collection[int], behind: int) -> list[list[Video]]:
-    """The stretches of a run that decide the scores of the wanted videos."""
-    needed = within_reach(run[::-1], wanted, behind * SNIPPET_FRAMES, lambda video: video.frames)
-    needed |= within_reach(run, wanted, 2 * LOOK_AHEAD_S, lambda video: video.duration_s)
-    groups = groupby(run, key=lambda video: video.id in needed)
+def _around(filmed: Sequence[Video], wanted: Collection[int], behind: int) -> list[list[Video]]:
+    """The stretches of a camera's videos that decide the scores of the wanted ones."""
+    needed = within_reach(filmed[::-1], wanted, behind, fewest_rows)
+    needed |= within_reach(filmed, wanted, 2 * LOOK_AHEAD_S, lambda video: video.duration_s)
+    groups = groupby(filmed, key=lambda video: video.id in needed)
     return [list(group) for is_needed, group in groups if is_needed]
 
 
 def _score_stretch(scorer: Scorer, stretch: Sequence[Video | Unscored]) -> Iterator[Outcome]:
     """A video that cannot be read, or is read in another way, cuts the run in two."""
     feed: _Feed | None = None
-    for video in stretch:
+    for video, following in pairwise([*stretch, None]):
+        assert video
         read = video if isinstance(video, Unscored) else _read(scorer, video)
         if feed and (isinstance(read, Unscored) or read.start is not feed.start):
             yield from feed.finish()
@@ -116,8 +121,8 @@ def _score_stretch(scorer: Scorer, stretch: Sequence[Video | Unscored]) -> Itera
             yield read
             continue
         feed = feed or _Feed(scorer, read.start)
-        is_last = video is stretch[-1] or read.start.look_ahead_s == math.inf
-        yield from feed.take(read, is_last=is_last)
+        goes_on = isinstance(following, Video) and follows(read.video, following)
+        yield from feed.take(read, is_last=not goes_on or read.start.look_ahead_s == math.inf)
 
 
 @dataclass(frozen=True)
@@ -158,8 +163,8 @@ class _Feed:
         while self._waiting and sum(map(len, self._finished)) >= len(self._waiting[0][1]):
             (video, spans), finished = self._waiting.popleft(), Rows.joined(self._finished)
             own, self._finished = finished.part(0, len(spans)), [finished.part(len(spans))]
-            scores = Scores(
-                Timeline(spans, own["score"]), own["reason"], self._scorer.reasons(video)
-            )
-            regions = Timeline(spans, own["box"]) if "box" in own.columns else None
+            names = Names.among(own.columns)
+            scores = Scores(Timeline(spans, own["score"]), names, self._scorer.reasons(video))
+            has_boxes = "box" in own.columns and not np.isnan(own["box"]).all()
+            regions = Timeline(spans, own["box"]) if has_boxes else None
             yield ScoredVideo(video, scores, self._scorer.threshold_for(video), regions)

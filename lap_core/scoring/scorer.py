@@ -1,7 +1,7 @@
 """What every scorer does. `factory.open_scorer` opens one, and `runs.score_videos` drives it."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from lap_core.anticipation.forecast import Outlook
 from lap_core.errors import LapError
@@ -15,13 +15,14 @@ from lap_core.workspace.records import Video
 class Scorer(Protocol):
     """Gives a camera's first state and a video's rows. `CameraState.step` turns those into scores.
 
-    The rows that a step hands on have the columns `score` and `reason`, and may have `box`.
+    The rows that a step hands on have the columns `score` and `reason`, and may have `box`, and
+    `rival` with `rival_share`.
     """
 
     prompts: LivePrompts  # Ψ can be shown beside any scorer's scores
     model_name: str | None
     calibration: str
-    threshold: float
+    has_own_reasons: ClassVar[bool]  # in place of prompts
 
     def threshold_for(self, video: Video) -> float: ...
 

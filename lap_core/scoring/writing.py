@@ -11,12 +11,11 @@ from lap_core.scoring.runs import Outcome
 from lap_core.scoring.saving import save_scores
 from lap_core.semantics.prompt_score import REMEMBERED_ROWS
 from lap_core.streaming import LOOK_AHEAD_S
-from lap_core.timeline import SNIPPET_FRAMES
 from lap_core.wording import counted
 from lap_core.workspace import Workspace
 from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.records import Video
-from lap_core.workspace.runs import runs_of, within_reach
+from lap_core.workspace.runs import by_camera, fewest_rows, runs_of, within_reach
 from lap_core.workspace.summaries import is_stale
 from lap_core.workspace.tables import SummaryRow, VideoRow
 from lap_core.workspace.videos import (
@@ -86,10 +85,10 @@ def _write_dataset(
         editions = dict(session.execute(query).all())
     if vars(due[0].dataset) != vars(dataset):
         return False
-    runs = runs_of({v.id: v for v in (*same_cameras(workspace, due), *due)}.values())
-    videos = _affected(runs, {video.id for video in due})
+    filmed = {video.id: video for video in (*same_cameras(workspace, due), *due)}.values()
+    videos = _affected(by_camera(filmed), {video.id for video in due})
     progress.begin(f"Scoring {counted(len(videos), 'video')}", len(videos))
-    run_of = {video.id: run for run in runs for video in run}
+    run_of = {video.id: run for run in runs_of(filmed) for video in run}
     for outcomes in _in_batches(score_as_ranked(workspace, videos, dictionary, progress=progress)):
         if present_versions(workspace).get(dataset_id) != version:
             return False
@@ -99,15 +98,13 @@ def _write_dataset(
     return True
 
 
-def _affected(runs: Iterable[Sequence[Video]], changed: Collection[int]) -> list[Video]:
+def _affected(cameras: Iterable[Sequence[Video]], changed: Collection[int]) -> list[Video]:
     """The changed videos, with those that look ahead to them and those that remember them."""
     affected = []
-    for run in runs:
-        looking = within_reach(run[::-1], changed, 2 * LOOK_AHEAD_S, lambda v: v.duration_s)
-        remembering = within_reach(
-            run, changed, REMEMBERED_ROWS * SNIPPET_FRAMES, lambda v: v.frames
-        )
-        affected += [video for video in run if video.id in looking or video.id in remembering]
+    for videos in cameras:
+        looking = within_reach(videos[::-1], changed, 2 * LOOK_AHEAD_S, lambda v: v.duration_s)
+        remembering = within_reach(videos, changed, REMEMBERED_ROWS, fewest_rows)
+        affected += [video for video in videos if video.id in looking or video.id in remembering]
     return affected
 
 

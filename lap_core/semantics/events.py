@@ -7,7 +7,11 @@ import numpy as np
 
 from lap_core.evaluation.alarms import stretches_above
 from lap_core.semantics.dictionary import Prompt
+from lap_core.semantics.naming import Names, name_event
 from lap_core.timeline import Array, Timeline
+
+_AT_REST_S = 8.0
+_SURE = 0.02  # keeps the odds of a score near 0 or 1 within bounds
 
 
 @dataclass(frozen=True)
@@ -20,15 +24,30 @@ class Event:
     score: float
     prompt: str
     category: str
+    or_category: str | None = None  # another that has nearly as much evidence
+
+    @property
+    def categories(self) -> str:
+        """Its category in words, as `Fire`, or as `Fire or Explosion` where two are close."""
+        return " or ".join(filter(None, (self.category, self.or_category)))
+
+    @property
+    def reason(self) -> str:
+        """Its prompt, with both categories where two are close."""
+        return f"{self.prompt} ({self.categories})" if self.or_category else self.prompt
 
 
 @dataclass(frozen=True)
 class Scores:
-    """A score from 0 to 1 per span, and the number of the prompt that matches the span best."""
+    """A score from 0 to 1 per span, and the numbers of the prompts that match the span best."""
 
     timeline: Timeline
-    best_prompt: Array
+    names: Names
     prompts: Sequence[Prompt]
+
+    @property
+    def best_prompt(self) -> Array:
+        return self.names.reason
 
     @classmethod
     def joined(cls, parts: Sequence[Scores]) -> Scores:
@@ -36,12 +55,12 @@ class Scores:
         if len(parts) == 1:
             return parts[0]
         numbers: dict[Prompt, int] = {}
-        best = [
-            np.array([numbers.setdefault(p, len(numbers)) for p in each.prompts])[each.best_prompt]
-            for each in parts
-        ]
+        names = []
+        for each in parts:
+            new = np.array([numbers.setdefault(prompt, len(numbers)) for prompt in each.prompts])
+            names.append((new[each.names.reason], new[each.names.rival], each.names.rival_share))
         timeline = Timeline.joined([each.timeline for each in parts])
-        return cls(timeline, np.concatenate(best), list(numbers))
+        return cls(timeline, Names(*map(np.concatenate, zip(*names, strict=True))), list(numbers))
 
     def events(self, threshold: float) -> list[Event]:
         """The stretches above the threshold, in order of time."""
@@ -59,9 +78,9 @@ class Scores:
     def _event(self, first: int, end: int) -> Event:
         spans, scores = self.timeline.spans, self.timeline.values[first:end]
         peak = first + int(scores.argmax())
-        # Squared weights let the heart of an event name it, not its long fringes.
-        votes = np.bincount(self.best_prompt[first:end], np.square(scores - scores.min() + 0.01))
-        prompt = self.prompts[int(votes.argmax())]
+        odds = (scores + _SURE) / (1 - scores + _SURE)
+        own = Names(*(each[first:end] for each in self.names))
+        prompt, or_category = name_event(own, odds, self.prompts)
         return Event(
             start_frame=int(spans.frames[first]),
             end_frame=int(spans.frames[end]),
@@ -71,4 +90,21 @@ class Scores:
             score=float(scores.max()),
             prompt=prompt.text,
             category=prompt.category,
+            or_category=or_category,
         )
+
+
+def at_rest(regions: Timeline) -> Timeline:
+    """Fill in the missing boxes: for a while after it last moved, a thing is where it was then."""
+    starts_s, rows = regions.spans.seconds[:-1], np.arange(len(regions))
+    latest = np.maximum.accumulate(np.where(np.isnan(regions.values[:, 0]), 0, rows))
+    is_recent = starts_s - starts_s[latest] <= _AT_REST_S
+    return Timeline(regions.spans, np.where(is_recent[:, None], regions.values[latest], np.nan))
+
+
+def box_at(regions: Timeline | None, frame: int) -> list[float] | None:
+    """Left, top, right and bottom as fractions of the picture, if the place is known."""
+    if regions is None:
+        return None
+    box = regions.values[regions.spans.index_of(frame)].astype(float)
+    return None if np.isnan(box).any() else list(box.round(4).tolist())

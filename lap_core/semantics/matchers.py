@@ -1,22 +1,22 @@
 """Matches prompts with embeddings, which gives Ψ. docs/method.md gives the reasons."""
 
 import hashlib
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from lap_core.encoders.vectors import unit
 from lap_core.semantics.cosines import Cosines
+from lap_core.semantics.cues import Embed as Embed
+from lap_core.semantics.cues import Setting, motion_kinds
 from lap_core.semantics.dictionary import Dictionary, normal_reference
+from lap_core.semantics.naming import Categories
+from lap_core.semantics.weights import Weights
+from lap_core.streaming import LOOK_AHEAD_S
 from lap_core.timeline import Array, Timeline
-
-Embed = Callable[[Sequence[str]], Array]
-
-
-_FULL_DICTIONARY = 30
 
 
 class Matcher(ABC):
@@ -26,16 +26,15 @@ class Matcher(ABC):
     normal footage, which gives it that footage's calibration in place of the shipped one.
     """
 
-    sees_pictures: ClassVar[bool]
     smoothing_s: ClassVar[float]
-    rise_weight: ClassVar[float] = 0
+    look_ahead_s: ClassVar[float] = LOOK_AHEAD_S
     # Midpoint and slope of the logistic curves from log-odds to Ψ, and from evidence to score.
     psi_curve: ClassVar[tuple[float, float]]
-    score_curve: ClassVar[tuple[float, float]]
+    score_curve: tuple[float, float]
 
     dictionary: Dictionary
     prompt_vectors: Array  # (P, D)
-    baseline_version = ""  # changes when `baseline` would
+    background_version = ""  # changes when `background` would
     _match: Cosines
     _offsets: Array  # (P,)
 
@@ -44,27 +43,29 @@ class Matcher(ABC):
         self, dictionary: Dictionary, embed: Embed, normal: Array | None = None
     ) -> None: ...
 
-    @classmethod
-    def vectors_of(cls, sentences: Sequence[str], embed: Embed) -> Array:
-        """Shapes: (S,) -> (S, D), of unit length."""
-        return embed(sentences)
+    @cached_property
+    def categories(self) -> Categories:
+        return Categories(self.dictionary.prompts)
 
-    def baseline(self, embeddings: Timeline) -> Array:
-        """How well normal life fits each row. It is most of the work, and no prompt changes it."""
-        return np.zeros(len(embeddings), np.float32)
+    def background(self, embeddings: Timeline) -> Array:
+        """What no prompt changes, which is most of the work. Shapes: (N, D) -> (N, K).
+
+        The first column says how well normal life fits each row.
+        """
+        return np.zeros((len(embeddings), 1), np.float32)
 
     def log_odds(
-        self, embeddings: Timeline, baseline: Array | None = None, key: Hashable = None
+        self, embeddings: Timeline, background: Array | None = None, key: Hashable = None
     ) -> Iterator[Array]:
         """How far each prompt stands out, in chunks. Shapes: (N, D) -> (n, P) each."""
-        baseline, start = self.baseline(embeddings) if baseline is None else baseline, 0
+        background, start = self.background(embeddings) if background is None else background, 0
         for matches in self._match.in_chunks(embeddings.values, key):
-            yield matches - self._offsets - baseline[start : start + len(matches), None]
+            yield matches - self._offsets - background[start : start + len(matches), :1]
             start += len(matches)
 
-    def psi(self, embeddings: Timeline, baseline: Array | None = None) -> Timeline:
+    def psi(self, embeddings: Timeline, background: Array | None = None) -> Timeline:
         """The calibrated prompt matrix, from 0 to 1. Shapes: (N, D) -> (N, P)."""
-        odds = self.log_odds(embeddings, baseline)
+        odds = self.log_odds(embeddings, background)
         chunks = [logistic(each, *self.psi_curve).astype(np.float16) for each in odds]
         return Timeline(embeddings.spans, np.concatenate(chunks))
 
@@ -77,20 +78,6 @@ class Matcher(ABC):
         vector = logistic(best, *self.psi_curve) if calibrated else best
         return Timeline(embeddings.spans, vector), prompt
 
-    def evidence(
-        self, embeddings: Timeline, baseline: Array | None = None, key: Hashable = None
-    ) -> tuple[Array, Array]:
-        """Each row's log-odds that some prompt fits it, and the number of the best one.
-
-        Odds add up over prompts, so other prompts do not dilute the one that matches.
-        """
-        odds = self.log_odds(embeddings, baseline, key)
-        chunks = [(_log_sum_exp(each), each.argmax(axis=1)) for each in odds]
-        evidence, best_prompt = (np.concatenate(part) for part in zip(*chunks, strict=True))
-        # Fewer prompts gather less chance evidence, so a small dictionary needs less.
-        allowance = 0.7 * math.log(max(1, _FULL_DICTIONARY / len(self.dictionary.prompts)))
-        return evidence.astype(float) + allowance, best_prompt
-
     def _sentences(self) -> list[str]:
         """The prompts, then what is normal. Nobody's prompt competes with the same sentence."""
         wanted = {text.casefold().rstrip(".") for text in self.dictionary.texts}
@@ -101,41 +88,48 @@ class Matcher(ABC):
 class PictureMatcher(Matcher):
     """A softmax over sentences: each prompt against all the normal ones."""
 
-    sees_pictures = True
-    smoothing_s = 1.0
-    rise_weight = 0.9
-    psi_curve = (-2.5, 1.5)
-    score_curve = (1.3, 1.5)
-    sharpness = 40.0  # log-odds per unit of cosine
-    wordings = ("{}", "CCTV footage: {}")
+    smoothing_s = 0.85
+    look_ahead_s = 1.1  # the next second, which is a little longer at some frame rates
+    psi_curve = (-3.0, 1.5)
+    own_normal_lead = 1.0  # log-odds that the dictionary's normal sentences have over the others
 
-    def __init__(self, dictionary: Dictionary, embed: Embed, normal: Array | None = None) -> None:
-        self.dictionary = dictionary
-        vectors = self.vectors_of(self._sentences(), embed)
-        self.prompt_vectors, normal_vectors = np.split(vectors, [len(dictionary.prompts)])
-        weights = self.sharpness * self.prompt_vectors.T
-        self._match = Cosines(weights)
-        self._match_normal = Cosines(self.sharpness * normal_vectors.T)
-        self.baseline_version = hashlib.sha256(normal_vectors.tobytes()).hexdigest()
+    def __init__(
+        self,
+        dictionary: Dictionary,
+        embed: Embed,
+        normal: Array | None = None,
+        weights: Weights | None = None,
+    ) -> None:
+        self.dictionary, self.weights = dictionary, weights or Weights()
+        self.score_curve = (self.weights.midpoint, 2.0)
+        self.prompt_vectors, everyday = np.split(
+            embed(self._sentences()), [len(dictionary.prompts)]
+        )
+        self.motion_kinds = motion_kinds(self.prompt_vectors, everyday, embed)
+        directions = self.weights.sharpness * self.prompt_vectors.T
+        self._match, self._setting = Cosines(directions), Setting(embed)
+        self._match_normal = Cosines(self.weights.sharpness * everyday.T)
+        self._leads = np.float32(self.own_normal_lead) * (
+            np.arange(len(everyday)) < len(dictionary.normal)
+        )
+        self.background_version = hashlib.sha256(
+            everyday.tobytes() + self._leads.tobytes()
+        ).hexdigest()
         self._offsets = np.zeros(len(dictionary.prompts), np.float32)
         if normal is not None:  # handicap the prompts that fit this site's ordinary days best
-            usual = unit(normal).mean(axis=0) @ weights
+            usual = unit(normal).mean(axis=0) @ directions
             self._offsets = usual - np.median(usual)
 
-    @classmethod
-    def vectors_of(cls, sentences: Sequence[str], embed: Embed) -> Array:
-        worded = embed([wording.format(text) for wording in cls.wordings for text in sentences])
-        return unit(worded.reshape(len(cls.wordings), len(sentences), -1).sum(axis=0))
-
-    def baseline(self, embeddings: Timeline) -> Array:
+    def background(self, embeddings: Timeline) -> Array:
+        """The other columns say how surely it shows a crowd, and how surely it is dark."""
         matches = self._match_normal.in_chunks(embeddings.values)
-        return np.concatenate([_log_sum_exp(each) for each in matches])
+        normal = np.concatenate([_log_sum_exp(each + self._leads) for each in matches])
+        return np.column_stack([normal, self._setting(embeddings.values)])
 
 
 class CaptionMatcher(Matcher):
     """Whitened matches: what normal captions differ in, such as the place, counts for little."""
 
-    sees_pictures = False
     smoothing_s = 4.0
     psi_curve = (4.0, 1.0)
     score_curve = (6.3, 1.2)
@@ -145,7 +139,7 @@ class CaptionMatcher(Matcher):
     def __init__(self, dictionary: Dictionary, embed: Embed, normal: Array | None = None) -> None:
         self.dictionary = dictionary
         self.prompt_vectors, reference = np.split(
-            self.vectors_of(self._sentences(), embed), [len(dictionary.prompts)]
+            embed(self._sentences()), [len(dictionary.prompts)]
         )
         if normal is not None:
             reference = np.concatenate([reference, unit(normal)])

@@ -1,90 +1,112 @@
-"""The score that needs no training, as stages over a camera's rows. See docs/method.md."""
+"""The score that needs no training: each row's evidence, and the stages that make it a score.
 
+docs/method.md gives the reasons.
+"""
+
+import math
 from collections.abc import Hashable
 
-import bottleneck
 import numpy as np
 
-from lap_core.semantics import rarity
-from lap_core.semantics.matchers import Matcher, logistic
-from lap_core.streaming import SMOOTHED_ROWS, Columns, Stage, Window
+from lap_core.semantics import usual
+from lap_core.semantics.matchers import Matcher, PictureMatcher, logistic
+from lap_core.streaming import SMOOTHED_ROWS, Stage, Window
 from lap_core.timeline import SNIPPET_FRAMES, Array, Spans, Timeline
 
-METHOD_VERSION = 3  # raise when scores change, so that stored events are written again
+METHOD_VERSION = 4  # raise when scores change, so that stored events are written again
 SHIPPED_THRESHOLD = 0.5
+# No scorer's score depends on rows longer ago than this; a test holds them to it.
+REMEMBERED_ROWS = 4_000
+
 # Agitation adds evidence between these speeds, in percent of the picture's height per second.
 _CALM, _VIOLENT = 0.3, 10.0
-_MOTION_WEIGHT = 3.15  # log-odds
-_USUAL_ROWS = 4096  # over half an hour at 30 frames a second
-
-# No scorer's score depends on rows longer ago than this; a test holds them to it.
-REMEMBERED_ROWS = 9_000
+_AGITATION, _SPEED_OF_A_QUARTER = 0, 8  # columns of the stream `motion`
+_FULL_DICTIONARY = 30
 
 
 def prompt_rows(
     matcher: Matcher,
     embeddings: Timeline,
     motion: Timeline | None = None,
-    baseline: Array | None = None,
-    spans: Spans | None = None,
+    background: Array | None = None,
     key: Hashable = None,
-) -> tuple[Spans, dict[str, Array]]:
-    """What the stages need to know of each row by itself, over `spans` if those are given.
+) -> dict[str, Array]:
+    """What the stages need to know of each row by itself. `key` names embeddings that are stored.
 
-    `key` names the embeddings, if they are stored ones.
+    Odds add up over prompts, so other prompts do not dilute the one that matches.
     """
-    spans, own = spans or _evenly_cut(embeddings.spans), embeddings.spans
-    evidence, best_prompt = matcher.evidence(embeddings, baseline, key)
-    pictures = embeddings.values
-    if spans is not own and not np.array_equal(spans.frames, own.frames):
-        middles = own.index_of((spans.frames[:-1] + spans.frames[1:]) // 2)
-        evidence, best_prompt = Timeline(own, evidence).align(spans).values, best_prompt[middles]
-        pictures = pictures[middles] if matcher.sees_pictures else pictures
-    agitation = motion_level(motion).align(spans).values if motion else np.zeros(len(spans))
-    columns = {"evidence": evidence, "reason": best_prompt, "agitation": agitation}
-    return spans, columns | ({"picture": pictures} if matcher.sees_pictures else {})
+    background = matcher.background(embeddings) if background is None else background
+    odds = matcher.log_odds(embeddings, background, key)
+    if isinstance(matcher, PictureMatcher):
+        motion = motion and motion.align(embeddings.spans)
+        agitation = motion_level(motion).values if motion else np.zeros(len(embeddings), "f4")
+        columns = {
+            "speed": motion.values[:, _SPEED_OF_A_QUARTER].astype("f4") if motion else agitation,
+            "crowd": background[:, 1],
+            "is_dark": background[:, 2] > 0.5,
+            "is_excused": np.zeros(len(embeddings), bool),
+        }
+    else:
+        agitation, columns = np.zeros(len(embeddings), np.float32), {}
+    chunks, start = [], 0
+    for each in odds:
+        chunks.append(_evidence(matcher, each, agitation[start : start + len(each)]))
+        start += len(each)
+    return columns | {name: np.concatenate([each[name] for each in chunks]) for name in chunks[0]}
 
 
-def prompt_stages(matcher: type[Matcher]) -> list[Stage]:
+def _evidence(matcher: Matcher, log_odds: Array, agitation: Array) -> dict[str, Array]:
+    # Fewer prompts gather less chance evidence, so a small dictionary needs less.
+    log_odds = log_odds + 0.7 * math.log(max(1, _FULL_DICTIONARY / log_odds.shape[1]))
+    found = {}
+    if isinstance(matcher, PictureMatcher):
+        weights, (is_struggle, is_rush) = matcher.weights, matcher.motion_kinds
+        if is_rush.any():
+            of_rushes = log_odds[:, is_rush]
+            found["rush_evidence"] = of_rushes.max(axis=1)
+            found["rush_reason"] = is_rush.nonzero()[0][of_rushes.argmax(axis=1)]
+        per_prompt = (weights.agitation + weights.struggle * is_struggle).astype(np.float32)
+        log_odds += np.outer(agitation, per_prompt)
+    highest = log_odds.max(axis=1)
+    odds = np.exp(log_odds - highest[:, None])
+    found["evidence"] = (highest + np.log(odds.sum(axis=1))).astype(float)
+    return found | matcher.categories.name_rows(odds)._asdict()
+
+
+def moved_onto(columns: dict[str, Array], own: Spans, spans: Spans) -> dict[str, Array]:
+    """The same columns over other spans: the mean evidence, and the rest as at their middles."""
+    if spans is own or np.array_equal(spans.frames, own.frames):
+        return columns
+    middles = own.index_of((spans.frames[:-1] + spans.frames[1:]) // 2)
+    evidence = Timeline(own, columns["evidence"]).align(spans).values
+    return {name: values[middles] for name, values in columns.items()} | {"evidence": evidence}
+
+
+def evenly_cut(spans: Spans) -> Spans:
+    """A caption may hold for a minute, and a score needs steps of about a snippet."""
+    if len(spans) < 3 or np.ptp(spans.lengths[:-1]) < SNIPPET_FRAMES:
+        return spans
+    return spans.cut_at(np.append(spans.frames, spans.snippets().frames))
+
+
+def prompt_stages(matcher: Matcher) -> list[Stage]:
     """From `prompt_rows` to the column `score`."""
     last = Stage(lambda window: {"score": prompt_score(matcher, window)}, SMOOTHED_ROWS, share=1)
     return [*evidence_stages(matcher), last]
 
 
-def evidence_stages(matcher: type[Matcher]) -> list[Stage]:
+def evidence_stages(matcher: Matcher) -> list[Stage]:
     """The stages that weigh a row's evidence against the camera's past. They never look ahead."""
-
-    def weigh(window: Window) -> Columns:
-        evidence = window["evidence"]
-        usual = bottleneck.move_median(evidence, min(_USUAL_ROWS, len(evidence)), min_count=1)
-        # A still event has no motion to speak for it, but it stands out from its camera's usual.
-        rise = matcher.rise_weight * np.maximum(evidence - usual, 0)
-        return {"evidence": (evidence + rise + _MOTION_WEIGHT * window["agitation"])[window.due]}
-
-    if not matcher.sees_pictures:
-        return []
-    return [*rarity.STAGES, Stage(weigh, _USUAL_ROWS, uses_up=("agitation",))]
+    return usual.stages(matcher.weights) if isinstance(matcher, PictureMatcher) else []
 
 
-def prompt_score(matcher: type[Matcher], window: Window) -> Array:
+def prompt_score(matcher: Matcher, window: Window) -> Array:
     """The due rows' scores, from a window over what `evidence_stages` hand on."""
-    smoothed = window.smoother(matcher.smoothing_s)
-    scores = logistic(evidence := smoothed(window["evidence"]), *matcher.score_curve)
-    if not matcher.sees_pictures or not window["rarity"].any():
-        return scores
-    with_rarity = logistic(evidence + smoothed(window["rarity"]), *matcher.score_curve)
-    return rarity.lifted(scores, with_rarity)
+    return logistic(window.smoother(matcher.smoothing_s)(window["evidence"]), *matcher.score_curve)
 
 
 def motion_level(motion: Timeline) -> Timeline:
     """Agitation from 0 to 1. It saturates, so that no amount of motion outweighs a clear match."""
-    speed = motion.values[:, 0].astype(np.float32)
-    level = np.log((1 + speed / _CALM) / (1 + speed / _VIOLENT)) / np.log(_VIOLENT / _CALM)
+    speed = motion.values[:, _AGITATION].astype(np.float32)
+    level = np.log((1 + speed / _CALM) / (1 + speed / _VIOLENT)) / math.log(_VIOLENT / _CALM)
     return Timeline(motion.spans, level)
-
-
-def _evenly_cut(spans: Spans) -> Spans:
-    """A caption may hold for a minute, and a score needs steps of about a snippet."""
-    if len(spans) < 3 or np.ptp(spans.lengths[:-1]) < SNIPPET_FRAMES:
-        return spans
-    return spans.cut_at(np.append(spans.frames, spans.snippets().frames))

@@ -11,14 +11,13 @@ from lap_core.workspace.workspace import Workspace
 @dataclass(frozen=True)
 class Calibration:
     videos: list[int]
-    samples: dict[str, str]  # by stream, the file of those videos' embeddings, if one is stored
+    samples: dict[str, str]  # by stream, the file of their embeddings, if they name no camera
     false_alarms_per_hour: float
-    cameras: list[str] | None  # None if one of the videos names no camera
+    cameras: list[str | None]  # of each video
 
     @property
     def version(self) -> str:
-        fitted = {name: value for name, value in vars(self).items() if name != "cameras"}
-        return fingerprint(fitted)[:6]
+        return fingerprint(vars(self))[:6]
 
 
 def calibration_of(workspace: Workspace, dataset: Dataset) -> Calibration | None:
@@ -35,7 +34,7 @@ def calibration_of(workspace: Workspace, dataset: Dataset) -> Calibration | None
         return None
     return Calibration(
         sorted(scenes),
-        stored["samples"] if scenes.keys() == chosen else {},
+        stored["samples"] if scenes.keys() == chosen and not any(scenes.values()) else {},
         stored["false_alarms_per_hour"],
-        sorted(set(filter(None, scenes.values()))) if all(scenes.values()) else None,
+        [scenes[video_id] for video_id in sorted(scenes)],
     )

@@ -9,7 +9,12 @@ from sqlalchemy.orm import Session
 from lap_core.datasets.annotation import NORMAL, TRAIN
 from lap_core.datasets.splits import Member, assign_splits
 from lap_core.workspace.events import follow_marks
-from lap_core.workspace.summaries import forget_scores, outdate
+from lap_core.workspace.summaries import (
+    forget_scores,
+    outdate,
+    outdate_after_marking,
+    outdate_if_dismissing,
+)
 from lap_core.workspace.tables import CameraRow, ChangeRow, DatasetRow, MarkRow, VideoRow
 from lap_core.workspace.videos import existing_dataset
 from lap_core.workspace.workspace import Workspace
@@ -30,7 +35,10 @@ def apply_edit(session: Session, video: VideoRow, values: Mapping[str, Any]) -> 
         _set(session, video, field, value)
     if moves:
         outdate(session, video)
+    elif is_stored and "split" in changes:
+        outdate_if_dismissing(session, video)
     if is_stored and "marks" in changes:
+        outdate_after_marking(session, video, was_normal=False)
         follow_marks(session, [video.id])
     calibration = video.dataset.calibration
     is_usable = (video.label, video.split) == (NORMAL, TRAIN)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 from enum import StrEnum
-from typing import Any
+from typing import Any, Literal
 
 from lap_core.datasets.annotation import NORMAL, TRAIN, Interval, Mark, standing_confirmations
 from lap_core.datasets.features import Rows
@@ -28,7 +28,7 @@ class Stream:
     revision: str
     preprocessing: str
     precision: str | None = None
-    rows: Rows = "snippets"  # a stream of captions has a row per caption instead
+    rows: Rows | Literal["seconds"] = "snippets"  # a stream of captions has a row per caption
     every_snippet: bool = False  # was embedded, even while the picture stood still
     skimmed: list[list[int]] = field(default_factory=list)  # half-open frame ranges
 

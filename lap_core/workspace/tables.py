@@ -224,6 +224,7 @@ class EventRow(Table):
     score: Mapped[float]
     prompt: Mapped[str]
     category: Mapped[str]
+    or_category: Mapped[str | None]
     # If it runs on into the next videos: each one's id, and the frame at which it ends there.
     later_pieces: Mapped[list[list[int]] | None] = mapped_column(JSON(none_as_null=True))
     peak_video_id: Mapped[int]

@@ -22,6 +22,7 @@ from lap_core.workspace.records import Origin, Stream, Video
 
 INDEX_FILE = "index.npz"
 THUMBNAILS_FILE = "thumbnails.jpg"
+SECONDS_FILE = "seconds-1.npy"  # beside streams by the second: each row's frames, and its box
 
 
 def content_folder(root: Path, content_key: str) -> Path:
@@ -71,7 +72,8 @@ class Timelines:
         if stream.origin == Origin.CAPTIONS and self.captions:
             return Timeline(self.captions.spans, stored_rows(self.root, stream))
         timeline = load_stream(self.root, stream, self.clock)
-        if name == "motion" and stream.origin == Origin.FOOTAGE:  # it was measured per frame
+        if name == "motion" and stream.origin == Origin.FOOTAGE and stream.rows == "snippets":
+            # It was measured per frame.
             rates = timeline.spans.lengths / np.diff(timeline.spans.seconds)
             return Timeline(timeline.spans, timeline.values * rates[:, None].astype(np.float32))
         return timeline
@@ -79,6 +81,12 @@ class Timelines:
     def motion(self) -> Timeline | None:
         """The motion that the fast pass measured; None for a video without footage."""
         return self.stream("motion") if self.video.source else None
+
+    def boxes(self) -> Timeline | None:
+        """Around the main part that moves in each second, or NaN; None for any other rows."""
+        if not (stream := self.video.streams.get("visual")) or stream.rows != "seconds":
+            return None
+        return Timeline(self.stream("visual").spans, _seconds_of(self.root, stream)[:, 1:])
 
     def marks(self) -> Timeline | None:
         """1 where an analyst confirmed, 0 where she dismissed or reviewed, and NaN elsewhere."""
@@ -115,11 +123,24 @@ class Timelines:
 
 def load_stream(root: Path, stream: Stream, clock: Spans) -> Timeline:
     values = stored_rows(root, stream)
-    if stream.origin == Origin.IMPORT:
+    if stream.rows == "seconds":
+        spans = clock.cut_at(_seconds_of(root, stream)[:-1, 0].astype(int).cumsum())
+    elif stream.origin == Origin.IMPORT:
         return spread_rows(values, clock, stream.rows)
-    if len(values) != len(snippets := clock.snippets()):
+    else:
+        spans = clock.snippets()
+    if len(values) != len(spans):
         raise _damaged(root / stream.file)
-    return Timeline(snippets, values)
+    return Timeline(spans, values)
+
+
+def seconds_file(stream: Stream) -> str:
+    return Path(stream.file).with_name(SECONDS_FILE).as_posix()
+
+
+def _seconds_of(root: Path, stream: Stream) -> Array:
+    with _reading(path := root / seconds_file(stream)):
+        return np.array(map_rows(path))
 
 
 def store_captions(root: Path, captions: Mapping[int, str]) -> str:

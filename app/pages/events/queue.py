@@ -79,7 +79,7 @@ def _current_event(queue: Queue, alike: Sequence[LibraryEvent]) -> None:
     video, event = each.video, each.event
     facts = [
         f"Score {event.score:.2f}",
-        event.category,
+        event.categories,
         f"lasts {clock_time(max(1, event.end_s - event.start_s))}",
         video.scene,
         f"{each.started_at:%Y-%m-%d %H:%M:%S}" if each.started_at else None,

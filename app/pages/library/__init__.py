@@ -119,7 +119,7 @@ def _caption_menu(datasets: Sequence[Dataset]) -> None:
 
 def _calibration_menu(datasets: Sequence[Dataset]) -> None:
     with st.popover("Calibration"), errors_shown():
-        st.caption("Normal training videos can quieten prompts that fit a site's ordinary days.")
+        st.caption("Normal training videos can quieten prompts that fit a camera's ordinary days.")
         if not (dataset := _choose(datasets, "calibrated-dataset")):
             return
         own = calibration_of(workspace(), dataset)

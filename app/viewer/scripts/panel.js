@@ -66,15 +66,17 @@ export class Panel {
   }
 
   #button(event) {
-    const times = new Set([clockTime(event.start_s), clockTime(event.end_s)]);
+    const times = [...new Set([clockTime(event.start_s), clockTime(event.end_s)])].join(" – ");
+    const isEvent = event !== this.review.peak; // below the threshold, the best match is only noise
+    const reason = isEvent ? event.prompt : "No event";
     return element(
       "button",
-      { className: "event", title: event.prompt, onclick: () => this.onChoose(event) },
+      { className: "event", title: reason, onclick: () => this.onChoose(event) },
       this.review.sheet
         ? element("img", { src: this.review.url(`thumbnail/${event.peak_frame}`), loading: "lazy", alt: "" })
         : element("i", {}),
-      element("span", {}, event.prompt),
-      element("small", {}, `${[...times].join(" – ")} · ${event.category}`),
+      element("span", {}, reason),
+      element("small", {}, isEvent ? `${times} · ${event.categories}` : times),
       element("b", {}, event.score.toFixed(2)),
     );
   }

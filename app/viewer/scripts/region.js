@@ -1,4 +1,4 @@
-// The box over the picture, around what a normal-only model finds most unusual.
+// The box over the picture, around what moves most, or what a normal-only model finds most unusual.
 
 export class Region {
   constructor(root, video) {

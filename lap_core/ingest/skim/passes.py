@@ -1,5 +1,6 @@
 """The two passes of a skim over one video: its keyframes, and then a few stretches in full."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -11,16 +12,22 @@ import numpy as np
 from lap_core.errors import LapError, UnreadableVideoError
 from lap_core.fingerprints import fingerprint
 from lap_core.ingest.array_store import ArrayStore
-from lap_core.ingest.readings import FULL_PASS
+from lap_core.ingest.readings import FULL_PASS, reported
 from lap_core.ingest.skim.choices import Ranges
 from lap_core.media.index import FrameIndex
 from lap_core.progress import Progress
-from lap_core.timeline import SNIPPET_FRAMES
-from lap_core.workspace.arrays import map_rows, write_rows
+from lap_core.timeline import SKIM_GAP_S
 from lap_core.workspace.recognition import Content
-from lap_core.workspace.timelines import INDEX_FILE, THUMBNAILS_FILE, content_folder, load_index
+from lap_core.workspace.timelines import (
+    INDEX_FILE,
+    THUMBNAILS_FILE,
+    content_folder,
+    load_index,
+    seconds_file,
+)
 
 if TYPE_CHECKING:
+    from lap_core.encoders.embedding import Row
     from lap_core.media.footage import Footage
 
 _SKIM_FOLDER = "skim"
@@ -38,7 +45,8 @@ class Skim:
         return []
 
     def run(self, store: ArrayStore, footage: Footage, key: str, progress: Progress) -> None:
-        from lap_core.encoders.fast_pass import skim_snippets
+        from lap_core.encoders.fast_pass import embed_seconds, skim_seconds
+        from lap_core.media.thumbnails import ThumbnailSheet
 
         index = footage.survey()
         if (
@@ -47,13 +55,27 @@ class Skim:
             or _contradicts_scan(store, index, key)
         ):
             return FULL_PASS.run(store, footage, key, progress)
-        snippets = skim_snippets(footage, index, store.encoder.pictures().backend.size)
-        return store.write(footage, snippets, lambda: index, key, _SKIM_FOLDER, progress)
+        embedder, seconds = store.encoder.pictures(), index.clock.by_second()
+        thumbnails = ThumbnailSheet(footage.geometry)
+        keyframes = footage.keyframes(index, index.sparse_keyframes(SKIM_GAP_S))
+        keyframes = thumbnails.watching_keyframes(keyframes, seconds.frame_count)
+        seen = skim_seconds(footage.geometry, keyframes, seconds, embedder.backend.size)
+
+        def by_second() -> Iterator[Row]:
+            lengths = iter(seconds.lengths.tolist())
+            for row in reported(embed_seconds(seen, embedder), progress):
+                left = row.frames
+                while left:
+                    yield replace(row, frames=(frames := next(lengths)))
+                    left -= frames
+            store.write_overview(key, index, thumbnails)
+
+        return store.write(by_second(), key, _SKIM_FOLDER)
 
 
 @dataclass(frozen=True)
 class CloserLook:
-    """Puts the fast pass's rows in place of a skim's, in separate ranges of whole snippets."""
+    """Puts the fast pass's rows in place of a skim's, in separate ranges of whole seconds."""
 
     ranges: Ranges
 
@@ -63,29 +85,28 @@ class CloserLook:
     def builds_on(self, store: ArrayStore, key: str) -> list[str]:
         folder = content_folder(Path(), key)
         shared = [(folder / name).as_posix() for name in (INDEX_FILE, THUMBNAILS_FILE)]
-        return [*shared, *(stream.file for stream in _skimmed(store, key).streams.values())]
+        streams = _skimmed(store, key).streams
+        return [*shared, seconds_file(streams["visual"]), *(each.file for each in streams.values())]
 
     @property
     def _folder(self) -> str:
         return f"{_SKIM_FOLDER}-{fingerprint(self.ranges)}"
 
     def run(self, store: ArrayStore, footage: Footage, key: str, progress: Progress) -> None:
-        from lap_core.encoders.fast_pass import embed_snippets, read_snippets
+        from lap_core.encoders.fast_pass import embed_seconds, read_seconds
 
-        skimmed = _skimmed(store, key).streams
-        files = [store.root / skimmed[name].file for name in ("visual", "motion")]
-        visual, motion = (np.array(map_rows(file)) for file in files)
         index, embedder = load_index(store.root, key), store.encoder.pictures()
+        seconds = index.clock.by_second()
+        closer: dict[int, Row] = {}
         for start, end in self.ranges:
-            frames = (frame for _, frame in islice(footage.read(index, start), end - start))
-            snippets = read_snippets(footage, embedder.backend.size, frames=frames)
-            found = embed_snippets(snippets, embedder)
-            for row, (snippet, embedding) in enumerate(found, start // SNIPPET_FRAMES):
-                visual[row], motion[row] = embedding, snippet.motion
-                progress.advance(SNIPPET_FRAMES)
-        for file, rows in zip(files, (visual, motion), strict=True):
-            with write_rows(content_folder(store.root, key) / self._folder / file.name) as writer:
-                writer.extend(rows)
+            frames = islice(footage.read(index, start), end - start)
+            timed = ((float(index.seconds[number]), frame) for number, frame in frames)
+            seen = read_seconds(footage.geometry, timed, embedder.backend.size)
+            rows = reported(embed_seconds(seen, embedder), progress)
+            closer.update(enumerate(rows, int(seconds.index_of(start))))
+        skimmed = enumerate(store.read(_skimmed(store, key)))
+        merged = (replace(closer.get(number, row), frames=row.frames) for number, row in skimmed)
+        store.write(merged, key, self._folder)
 
 
 def _partly_seen(store: ArrayStore, key: str, subfolder: str, seen: Ranges) -> Content | None:

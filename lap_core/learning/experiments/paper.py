@@ -11,6 +11,7 @@ from lap_core.encoders.image_text import open_encoder
 from lap_core.errors import LapError
 from lap_core.executors import Executor
 from lap_core.ingest.analyser import Analyser
+from lap_core.ingest.array_store import Sampling
 from lap_core.ingest.batch import analyse_all
 from lap_core.ingest.captions import CaptionPass, write_captions
 from lap_core.learning.experiments.runs import Subject
@@ -100,7 +101,7 @@ def with_paper_encoders(
         if v.source
     ]
     if entries:
-        analyser = Analyser(root, open_encoder(ENCODER, compute, progress), every_snippet=True)
+        analyser = Analyser(root, open_encoder(ENCODER, compute, progress), Sampling.EVERY_SNIPPET)
         with closing(analyse_all(analyser, entries, progress, executor)) as outcomes:
             for entry, found in outcomes:
                 if isinstance(found, LapError):

@@ -16,10 +16,11 @@ from lap_core.evaluation.metrics import compute_metrics
 from lap_core.evaluation.tables import Figure
 from lap_core.executors import Executor, Task
 from lap_core.fingerprints import fingerprint
+from lap_core.ingest.resampling import resampled
 from lap_core.learning.evaluating import videos_to_test
 from lap_core.learning.teaching import data_version, training_videos
 from lap_core.learning.truth import against_truth
-from lap_core.learning.weak import fit_detector
+from lap_core.learning.weak import fit_detector, sampling_for
 from lap_core.progress import Progress
 from lap_core.scoring.factory import scorer_of
 from lap_core.scoring.live_prompts import LivePrompts
@@ -30,7 +31,7 @@ from lap_core.wording import counted
 from lap_core.workspace import Workspace
 from lap_core.workspace.derived import recall, remember
 from lap_core.workspace.records import Json, Video
-from lap_core.workspace.timelines import INDEX_FILE, content_folder
+from lap_core.workspace.timelines import INDEX_FILE, content_folder, seconds_file
 
 _MOST_SEEDS_AT_ONCE = 5  # each holds its own table of features
 
@@ -102,6 +103,10 @@ class Lab:
         if missing := [seed for seed, each in enumerate(keys) if not found.keys() >= set(each)]:
             tested = [(target.test, prompts) for target, prompts in trials]
             taught = [replace(video, dataset=dataset) for video in source.training]
+            root = self.workspace.root  # a cluster's worker gets streams, and no footage
+            if sampling := sampling_for(root, source.name, taught, recipe):
+                taught = resampled(root, taught, sampling, self.progress)
+                tested = [(resampled(root, v, sampling, self.progress), d) for v, d in tested]
             set_up = _SetUp(source.name, taught, tested, recipe, dictionary, plugins)
             for seed, measured in self._measure(set_up, missing, title):
                 new = dict(zip(keys[seed], measured, strict=True))
@@ -166,6 +171,7 @@ class _SetUp:
         names, folders, captions = set(), set(), set()
         for video in (*self.training, *(each for videos, _ in self.trials for each in videos)):
             names |= {stream.file for stream in video.streams.values()}
+            names |= {seconds_file(s) for s in video.streams.values() if s.rows == "seconds"}
             if video.source:
                 names.add((content_folder(Path(), video.content_key) / INDEX_FILE).as_posix())
             if video.captions:

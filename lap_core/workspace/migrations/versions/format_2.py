@@ -89,6 +89,7 @@ def _create_event_tables() -> None:
         *_required(sa.Integer(), "peak_video_id", "peak_at_frame"),
         *_required(sa.Double(), "level", "start_s", "end_s", "score", "peak_at_s", "doubt"),
         *_required(sa.String(), "version", "prompt", "category", "state", "note"),
+        sa.Column("or_category", sa.String()),
         sa.Column("later_pieces", sa.JSON()),
         sa.Column("box", sa.JSON()),
         sa.Column("started_at", sa.DateTime()),
