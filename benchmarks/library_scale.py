@@ -45,7 +45,6 @@ from lap_core.library.snapshot import library_snapshot
 from lap_core.progress import SILENT
 from lap_core.scoring.matching import picture_matcher
 from lap_core.scoring.writing import write_events
-from lap_core.semantics.matchers import PictureMatcher
 from lap_core.workspace.dictionaries import save_dictionary
 from lap_core.workspace.events import State
 
@@ -96,7 +95,7 @@ def _embed_sentences(cache: Path) -> None:
     file = Path("sentences", f"{encoder.checkpoint.revision}.sqlite")
     (cache / file).parent.mkdir(parents=True)
     shutil.copyfile(cache_dir() / file, cache / file)
-    texts = [each.format(p.text) for each in PictureMatcher.wordings for p in _MORE_PROMPTS]
+    texts = [prompt.text for prompt in _MORE_PROMPTS]
     rng = np.random.default_rng(0)
     cached_embeddings(
         cache / file, texts, lambda: lambda batch: rng.standard_normal((len(batch), WIDTH)), SILENT

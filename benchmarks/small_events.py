@@ -1,29 +1,25 @@
 """Three seconds of real footage in a tenth of a still 720p picture, under the default dictionary.
 
 The insets are the middle of each abnormal `ucf-20` video's last event, and the start of each video
-whose first seconds are normal. The still around them is stretched to a minute, and to an hour, in
-which being rare counts too. The figures are the share of insets that become an event, and their
-median peak. Close-ups and rarity were designed on these insets.
+whose first seconds are normal. The still around them is stretched to a minute, and to an hour. The
+figures are the share of insets that become an event, and their median peak.
 """
 
 from itertools import islice
-from types import SimpleNamespace
-from typing import cast
 
 import numpy as np
 
 import lap_core
 from benchmarks.common import FOOTAGE, Figures
+from benchmarks.development import scores_from
 from benchmarks.quiet_camera import EVENT_AT_S, FPS, Inset, piece_frames
 from lap_core.datasets.folder import find_videos
-from lap_core.encoders.fast_pass import embed_snippets, read_snippets
+from lap_core.encoders.fast_pass import embed_seconds, read_seconds
 from lap_core.encoders.image_text import open_encoder
-from lap_core.media.footage import Footage
 from lap_core.media.pictures import Frame, Geometry
 from lap_core.scoring.matching import picture_matcher
-from lap_core.semantics.prompt_score import SHIPPED_THRESHOLD, prompt_rows, prompt_stages
-from lap_core.streaming import CameraState, Rows
-from lap_core.timeline import SNIPPET_FRAMES, Array, Spans, Timeline
+from lap_core.semantics.prompt_score import SHIPPED_THRESHOLD
+from lap_core.timeline import Array, Spans, Timeline
 
 _SIZE, _SECONDS = (1280, 720), 3
 _LENGTHS_S = {"a minute": 60, "an hour": 3600}
@@ -31,20 +27,17 @@ _LENGTHS_S = {"a minute": 60, "an hour": 3600}
 
 def measure() -> Figures:
     matcher = picture_matcher(open_encoder(), lap_core.load_dictionary("default"))
-    start = CameraState(prompt_stages(type(matcher)))
     figures = {}
     for kind, insets in _insets().items():
         streams = list(map(_streams, insets))
         figures[f"{kind} insets"] = float(len(insets))
         for title, length_s in _LENGTHS_S.items():
-            peaks = []
-            for each in streams:
-                visual, motion = (_stretched(rows, length_s) for rows in each)
-                scored, _ = start.step(
-                    Rows.over(*prompt_rows(matcher, visual, motion)), is_last=True
-                )
-                assert scored
-                peaks.append(scored["score"].max())
+            peaks = [
+                scores_from(matcher, _stretched(visual, length_s), _stretched(motion, length_s))
+                .peak()
+                .score
+                for visual, motion in streams
+            ]
             events = np.array(peaks) > SHIPPED_THRESHOLD
             figures[f"{kind}, in {title}: events"] = float(events.mean())
             figures[f"{kind}, in {title}: median peak"] = float(np.median(peaks))
@@ -65,17 +58,15 @@ def _insets() -> dict[str, list[Inset]]:
 
 def _streams(inset: Inset) -> tuple[Array, Array]:
     planes = islice(piece_frames(_SIZE, inset), (EVENT_AT_S + _SECONDS + 1) * FPS)
-    frames = (Frame.from_ndarray(each, "yuv420p") for each in planes)
-    footage = cast(Footage, SimpleNamespace(geometry=Geometry(*_SIZE)))
+    frames = ((n / FPS, Frame.from_ndarray(each, "yuv420p")) for n, each in enumerate(planes))
     embedder = open_encoder().pictures()
-    snippets = read_snippets(footage, embedder.backend.size, frames=frames)
-    rows = [(row, each.motion * FPS) for each, row in embed_snippets(snippets, embedder)]
-    visual, motion = map(np.array, zip(*rows, strict=True))
-    return visual, motion
+    seconds = read_seconds(Geometry(*_SIZE), frames, embedder.backend.size)
+    rows = list(embed_seconds(seconds, embedder))
+    return np.array([row.embedding for row in rows]), np.array([row.motion for row in rows])
 
 
 def _stretched(rows: Array, length_s: int) -> Timeline:
     """The second row, of the still picture, is repeated on both sides."""
-    side = np.repeat(rows[1:2], length_s * FPS // SNIPPET_FRAMES // 2, axis=0)
+    side = np.repeat(rows[1:2], length_s // 2, axis=0)
     rows = np.concatenate([side, rows, side])
-    return Timeline(Spans.at_rate(len(rows) * SNIPPET_FRAMES, FPS).snippets(), rows)
+    return Timeline(Spans.per_frame(np.arange(len(rows) + 1.0)), rows)

@@ -86,7 +86,8 @@ class Spans:
     def by_second(self) -> Spans:
         """The same video, cut at the first frame of each second. There must be a span per frame."""
         firsts = np.flatnonzero(np.diff((self.seconds[:-1] + _EARLY_S).astype(int))) + 1
-        return self.cut_at(firsts[self.duration_s - self.seconds[firsts] >= SHORTEST_LAST_ROW_S])
+        is_brief = len(firsts) and self.duration_s - self.seconds[firsts[-1]] < SHORTEST_LAST_ROW_S
+        return self.cut_at(firsts[:-1] if is_brief else firsts)
 
     def index_of(self, frames: ArrayLike) -> NDArray[np.intp]:
         """The span that holds each frame."""

@@ -30,13 +30,13 @@ def moving_part(greys: Sequence[Picture]) -> Box | None:
     """The box around the connected part that changes most from each picture to the next."""
     if len(greys) < 2:
         return None
-    change = np.max([cv2.absdiff(*pair) for pair in pairwise(greys)], axis=0)
-    change = cv2.resize(change, _FINE_GRID, interpolation=cv2.INTER_AREA)
+    most = np.maximum.reduce([cv2.absdiff(*pair) for pair in pairwise(greys)])
+    change: Array = cv2.resize(most, _FINE_GRID, interpolation=cv2.INTER_AREA)
     # Beside a strong change, its shadows and reflections would join everything into one part.
     moves = change > max(_FINE_NOISE_LEVELS, int(change.max()) // 4)
     if moves.sum() < _FEWEST_CELLS:
         return None
-    _, parts = cv2.connectedComponents(cv2.dilate(moves.astype(np.uint8), np.ones((3, 3))))
+    parts: Array = cv2.connectedComponents(cv2.dilate(moves.astype(np.uint8), np.ones((3, 3))))[1]
     rows, columns = np.nonzero(moves & (parts == np.bincount(parts[moves], change[moves]).argmax()))
     if len(rows) < _FEWEST_CELLS:
         return None

@@ -91,7 +91,8 @@ def skim_seconds(
     """
     wholes, close_ups = _Wholes(geometry, size), CloseUps(geometry, size)
     to_grey, still = Scaler(geometry, FLOW_SIZE, "gray"), np.zeros(WIDTH, np.float32)
-    done, earlier = 0, None
+    earlier: _Sample | None = None
+    done = 0
     for current, following in pairwise(chain(keyframes, [None])):
         assert current
         number, frame = current

@@ -44,7 +44,7 @@ def resampled(
     for video in videos:
         if _lacks(video, sampling):
             by_encoder[video.streams["visual"].model, video.streams["visual"].revision] += [video]
-    renewed = {}
+    renewed: dict[Video, Video] = {}
     for alike in by_encoder.values():
         encoder = encoder_of(alike[0].streams["visual"], progress=progress)
         found = _analysed(Analyser(root, encoder, sampling), alike, progress, may_read_footage)

@@ -58,7 +58,7 @@ def prompt_rows(
 def _evidence(matcher: Matcher, log_odds: Array, agitation: Array) -> dict[str, Array]:
     # Fewer prompts gather less chance evidence, so a small dictionary needs less.
     log_odds = log_odds + 0.7 * math.log(max(1, _FULL_DICTIONARY / log_odds.shape[1]))
-    found = {}
+    found: dict[str, Array] = {}
     if isinstance(matcher, PictureMatcher):
         weights, (is_struggle, is_rush) = matcher.weights, matcher.motion_kinds
         if is_rush.any():

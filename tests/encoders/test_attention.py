@@ -22,8 +22,11 @@ def red_shares(scenes, geometry=Geometry(640, 480), settling=2):  # noqa: B008
     """How much of what the encoder is shown is red, for each frame."""
     look = Attention(geometry, SIZE, settling)
     frames = (frame(geometry, *boxes) for boxes in scenes)
-    views = [look(each, look.to_grey(each)) for each in frames]
-    return [float((view.shown[..., 0] > 128).mean()) for view in views]
+    shares = []
+    for each in frames:
+        shown = look(each, look.to_grey(each))
+        shares.append(shares[-1] if shown is None else float((shown[..., 0] > 128).mean()))
+    return shares
 
 
 @pytest.mark.parametrize("corner", [(0, 0), (0.4, 0.3), (0.7, 0.7)])
@@ -62,7 +65,7 @@ def test_what_stays_becomes_background():
 def test_a_lasting_stillness_is_looked_at_ever_less_often():
     look, still = Attention(Geometry(96, 72), SIZE, 4), frame(Geometry(96, 72))
     grey = look.to_grey(still)
-    gaps = np.diff(np.flatnonzero([look(still, grey).is_new for _ in range(1000)]))
+    gaps = np.diff(np.flatnonzero([look(still, grey) is not None for _ in range(1000)]))
 
     assert (gaps[0], gaps[-1]) == (16, 128)
     assert (np.diff(gaps) >= 0).all()

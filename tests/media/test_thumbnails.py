@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from lap_core.media.pictures import Geometry
+from lap_core.media.pictures import Frame, Geometry
 from lap_core.media.thumbnails import MAX_THUMBNAILS, SheetLayout, ThumbnailSheet
 from tests.footage import number_of, numbered
 
@@ -13,8 +13,9 @@ from tests.footage import number_of, numbered
 def test_the_sheet_is_bounded_and_its_layout_finds_each_snippet(count):
     geometry = Geometry(1920, 1080)
     sheet, layout = ThumbnailSheet(geometry), SheetLayout.of(geometry, count)
-    for number in range(count):
-        sheet.add(numbered(number))
+    snippets = (Frame.from_ndarray(numbered(number), "rgb24") for number in range(count))
+    frames = [frame for frame in snippets for _ in range(16)][:-12]
+    assert list(sheet.watching(frames)) == frames
     image = Image.open(io.BytesIO(sheet.jpeg()))
 
     assert (layout.width, layout.height) == (160, 90)

@@ -7,10 +7,10 @@ import av
 import numpy as np
 import pytest
 
-from lap_core.encoders.fast_pass import read_snippets
+from lap_core.encoders.fast_pass import read_seconds
 from lap_core.errors import UnreadableVideoError
 from lap_core.media import pictures
-from lap_core.media.footage import open_footage
+from lap_core.media.footage import open_footage, with_times
 from lap_core.media.playback import Player
 from tests.footage import H264, clip, decode_fragment, encode, number_of, numbered, scan, shown_at
 from tests.support import ffmpeg, serve
@@ -176,7 +176,10 @@ def test_any_colour_matrix_can_be_shown(tmp_path, matrix):
     footage, index, numbers = scan(encode(tmp_path / "a.mp4", f"{H264} -colorspace {matrix}"))
 
     assert numbers == played(footage, index) == HUNDRED
-    assert len(list(read_snippets(footage, (64, 64)))) == 7
+    assert (
+        len(list(read_seconds(footage.geometry, with_times(footage, footage.scan()), (64, 64))))
+        == 4
+    )
 
 
 def test_a_recording_that_pauses_for_days_still_plays(tmp_path):
@@ -205,11 +208,10 @@ def test_4k_is_never_held_as_more_than_a_few_frames(tmp_path):
             most.append(len(held))
             yield frame
 
-    footage.scan = tracked_scan
-    snippets = list(read_snippets(footage, (64, 48), every_snippet=True))
+    seconds = list(read_seconds(footage.geometry, with_times(footage, tracked_scan()), (64, 48)))
 
-    assert [number_of(snippet.whole) for snippet in snippets] == [8, 24, 32]
-    assert 2 <= max(most) <= 4
+    assert number_of(seconds[0].whole) == 10
+    assert 2 <= max(most) <= 6
     with av.open(io.BytesIO(Player(footage, footage.index()).fragment(1))) as piece:
         assert piece.streams.video[0].cctx.width == 1280
 

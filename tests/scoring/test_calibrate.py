@@ -171,3 +171,27 @@ def test_a_video_moved_to_the_test_split_after_training_is_a_leak(
 
     assert evaluate(workspace, "site", model="first").in_both_splits == ["burning"]
     assert evaluate(workspace, "site").in_both_splits == []
+
+
+def test_each_camera_is_calibrated_on_its_own_footage(workspace, tmp_path, no_floor):
+    def calibrated(workspace, *numbers):
+        clips = [clip(tmp_path / f"camera{n}.mp4", 300 * n, frames=80) for n in numbers]
+        videos = add(workspace, clips, "site", pattern="{camera}").videos
+        edit_videos(workspace, {video.id: {"label": "normal"} for video in videos})
+        return calibrate(workspace, "site")
+
+    both, alone = calibrated(workspace, 0, 1), calibrated(Workspace(tmp_path / "alone"), 1)
+
+    assert both.cameras[1] == alone.cameras[0]
+    assert both.cameras[0].threshold != both.cameras[1].threshold
+    assert [each.threshold for each in scored_library(workspace)] == [
+        c.threshold for c in both.cameras
+    ]
+
+
+def test_calibrating_shows_the_events_before_and_after(workspace, tmp_path, monkeypatch, cli):
+    monkeypatch.setattr("lap_core.scoring.by_prompts.SHIPPED_THRESHOLD", 0)
+    add(workspace, site(tmp_path / "one") / "calm.mp4", "site")
+    edit_videos(workspace, {list_videos(workspace)[0].id: {"label": "normal"}})
+
+    assert "There were 1, and there are 0." in cli("calibrate", "--dataset", "site").stdout

@@ -13,6 +13,7 @@ from lap_core import Timeline, Workspace, load_dictionary, memory
 from lap_core.media.encode import write_video
 from lap_core.scoring.factory import open_scorer
 from lap_core.semantics.events import Scores
+from lap_core.semantics.naming import Names
 from lap_core.semantics.prompt_score import REMEMBERED_ROWS
 from lap_core.streaming import LOOK_AHEAD_S, Rows
 from lap_core.timeline import Spans
@@ -34,7 +35,7 @@ def streets(tmp_path_factory, tiny_encoder):
 
 @pytest.fixture(scope="module", params=["prompts", "default", "one-class"])
 def recording(request, streets):
-    """A scorer's first state, and a long recording made of its rows, with a rare stretch in it."""
+    """A scorer's first state, and a long recording made of its rows."""
     (workspace, video), recipe, model = streets, request.param, None
     if recipe != "prompts":
         quick = QUICK if recipe == "default" else {}
@@ -44,10 +45,10 @@ def recording(request, streets):
     (_, seen), rng = scorer.rows(video), np.random.default_rng(0)
     chosen = rng.integers(len(seen), size=ROWS)
     columns = {name: values[chosen] for name, values in seen.columns.items()}
-    if "picture" in columns:
-        columns["picture"][:] = columns["picture"][0]
-        columns["picture"][600:603] *= -1
+    if "evidence" in columns:
         columns["evidence"] = rng.normal(0, 2, ROWS)
+        columns |= {name: rng.random(ROWS) > 0.3 for name in ("is_dark", "crowd")}
+        columns["crowd"], columns["speed"] = 1.0 * columns["crowd"], rng.exponential(5, ROWS)
     seconds = np.append(0, rng.uniform(0.3, 0.7, ROWS).cumsum())
     spans = Spans(16 * np.arange(ROWS + 1), seconds)
     return scorer.start(video), spans, Rows.over(spans, columns), scorer.reasons(video)
@@ -69,7 +70,7 @@ def test_cuts_change_no_score_and_no_event(recording, cuts):
     cut = stepped(start, [rows.part(*edges) for edges in pairwise([0, *sorted(cuts), ROWS])])
 
     def events(found):
-        scores = Scores(Timeline(spans, found["score"]), found["reason"], reasons)
+        scores = Scores(Timeline(spans, found["score"]), Names.among(found.columns), reasons)
         threshold = np.sort(whole["score"])[-101:-99].mean()
         return [replace(event, score=round(event.score, 4)) for event in scores.events(threshold)]
 

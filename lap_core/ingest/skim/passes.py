@@ -57,8 +57,8 @@ class Skim:
             return FULL_PASS.run(store, footage, key, progress)
         embedder, seconds = store.encoder.pictures(), index.clock.by_second()
         thumbnails = ThumbnailSheet(footage.geometry)
-        keyframes = footage.keyframes(index, index.sparse_keyframes(SKIM_GAP_S))
-        keyframes = thumbnails.watching_keyframes(keyframes, seconds.frame_count)
+        decoded = footage.keyframes(index, index.sparse_keyframes(SKIM_GAP_S))
+        keyframes = thumbnails.watching_keyframes(decoded, seconds.frame_count)
         seen = skim_seconds(footage.geometry, keyframes, seconds, embedder.backend.size)
 
         def by_second() -> Iterator[Row]:
