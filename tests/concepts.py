@@ -10,7 +10,7 @@ PANIC = Prompt("People run away in panic", "Panic")
 
 WIDTH = 32
 _SENTENCES = {
-    "fire": [FIRE.text],
+    "fire": [FIRE.text, "A fire is burning"],
     "fight": [FIGHT.text],
     "panic": [PANIC.text],
     "crowd": ["A crowd of people"],

@@ -11,7 +11,6 @@ from lap_core.encoders.vectors import unit
 from lap_core.failures import where_possible
 from lap_core.ingest.streams import stream_names, with_text
 from lap_core.library.events import EventQuery, LibraryEvent, list_events
-from lap_core.scoring.factory import model_in_use
 from lap_core.timeline import Array
 from lap_core.workspace import Workspace
 from lap_core.workspace.events import State
@@ -26,8 +25,7 @@ _CANDIDATES = 50  # the highest ones; the rest get their turn when these have be
 def look_alikes(workspace: Workspace, event: LibraryEvent, among: EventQuery) -> list[LibraryEvent]:
     """The open events of the same camera and prompt whose peak looks nearly the same.
 
-    A model of normal footage has few reasons, and a fixed camera's pictures all look alike, so its
-    events must also be in the same place.
+    A fixed camera's pictures all look alike, so events that have a place must share that too.
     """
     video = event.peak.video
     if among.state not in (None, State.OPEN) or _look_stream(video) is None:
@@ -39,17 +37,12 @@ def look_alikes(workspace: Workspace, event: LibraryEvent, among: EventQuery) ->
         video_ids=among.video_ids if video.scene or _look_stream(video) == "visual" else [video.id],
     )
     query = replace(same_view, prompt=event.event.prompt, state=State.OPEN, order="score")
-    model = model_in_use(workspace, video.dataset)
-    is_by_place = model and model.is_one_class
     others = [
         each
         for each in list_events(workspace, query, limit=_CANDIDATES)
         if each.id != event.id
         and (each.video.scene, _look_stream(each.peak.video)) == (video.scene, _look_stream(video))
-        and (
-            not (is_by_place and event.box and each.box)
-            or _overlap(event.box, each.box) > _SAME_PLACE
-        )
+        and (not (event.box and each.box) or _overlap(event.box, each.box) > _SAME_PLACE)
     ]
     looks = list(where_possible([event, *others], partial(_look, workspace)))
     if not looks or looks[0][0] is not event:

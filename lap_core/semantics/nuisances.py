@@ -12,6 +12,7 @@ from lap_core.timeline import Array
 
 _ALIKE_COSINE = 0.9
 _STRONGER = 0.5  # log-odds; a match that is so much clearer than the dismissed one is news
+_UNSURE_SHARE = 0.25  # a second category with so much of the odds was dismissed too
 _ROWS_PER_DISMISSAL, _CHUNK_ROWS = 8, 4096
 
 
@@ -27,7 +28,8 @@ class Nuisances:
     def among(cls, looks: Array, columns: Columns, dismissed: Array) -> Nuisances:
         """The rows of one dismissal that had the most evidence. `dismissed` are their numbers."""
         rows = dismissed[np.argsort(-columns["evidence"][dismissed])[:_ROWS_PER_DISMISSAL]]
-        reasons = np.column_stack([columns["reason"][rows], columns["rival"][rows]])
+        reason, is_unsure = columns["reason"][rows], columns["rival_share"][rows] > _UNSURE_SHARE
+        reasons = np.column_stack([reason, np.where(is_unsure, columns["rival"][rows], reason)])
         return cls(unit(looks[rows]), columns["evidence"][rows], reasons)
 
     @classmethod

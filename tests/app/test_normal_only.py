@@ -67,8 +67,9 @@ def test_a_forecast_is_drawn_only_from_the_frame_that_completes_it(workspace, vi
     ahead = explain(workspace, video).scorer.outlook(video)
     drawn = forecast_of(workspace, video)
     per_frame = drawn.values.repeat(drawn.spans.lengths, axis=0)
-    assert not per_frame[:15].any()
-    assert (per_frame[15:31] == ahead.ahead.values[0]).all()
+    first, second = ahead.ahead.spans.frames[1:3] - 1
+    assert not per_frame[:first].any()
+    assert (per_frame[first:second] == ahead.ahead.values[0]).all()
     assert (per_frame[-1] == ahead.ahead.values[-1]).all()
 
 

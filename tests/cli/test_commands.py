@@ -39,8 +39,8 @@ def test_score_has_its_documented_keys_and_stores_nothing(cli, workspace, tmp_pa
     snippets = video["snippets"]
 
     assert (video["name"], video["frames"]) == ("007", 40)
-    assert [(s["start_frame"], s["end_frame"]) for s in snippets] == [(0, 16), (16, 32), (32, 40)]
-    assert (snippets[-1]["start_s"], snippets[-1]["end_s"]) == (1.28, 1.6)
+    assert [(s["start_frame"], s["end_frame"]) for s in snippets] == [(0, 25), (25, 40)]
+    assert (snippets[-1]["start_s"], snippets[-1]["end_s"]) == (1, 1.6)
     assert all(0 <= s["score"] <= 1 and s["prompt"] == "Something is on fire" for s in snippets)
     assert all(set(event) >= {"start_s", "end_s", "score", "prompt"} for event in video["events"])
     assert not list_videos(workspace)

@@ -146,7 +146,7 @@ def test_figures_are_svg_in_which_a_prompt_stays_text(site, tmp_path):
     lap("export", "figures", tmp_path / "out", "--dataset", "site")
 
     texts = {f.stem: [*ET.parse(f).getroot().itertext()] for f in (tmp_path / "out").glob("*.svg")}
-    assert texts.keys() == {"score", "psi", "roc", "precision-recall", "classes"}
+    assert texts.keys() == {"score", "psi", "events", "roc", "precision-recall", "classes"}
     assert HOSTILE in texts["psi"]
     assert "Fall" in texts["classes"]
 

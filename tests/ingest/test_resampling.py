@@ -8,7 +8,7 @@ from lap_core.errors import NotReadyError
 from lap_core.library.editing import edit_videos
 from lap_core.library.explanation import scores_by
 from tests.footage import clip
-from tests.generated import QUICK, model_scores
+from tests.generated import QUICK
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def test_a_model_of_snippets_scores_footage_that_was_added_by_the_second(
         scores_by(workspace, video, model.id)
 
     decoded.clear()
-    found = model_scores(workspace, "new", "old")["new"]
+    found = scores_by(workspace, video, model.id, may_read_footage=True).scores.timeline.values
     np.testing.assert_array_equal(
         scores_by(workspace, video, model.id).scores.timeline.values, found
     )
@@ -43,13 +43,13 @@ def test_a_model_of_snippets_scores_footage_that_was_added_by_the_second(
 
 
 def test_the_recipe_paper_keeps_its_sixteen_frames(workspace, folder):
-    add(workspace, folder, "site")
+    video, _ = add(workspace, folder, "site").videos
     plain = QUICK | {"synthesis": False, "mpl": False, "pal": False}
     paper = train(workspace, "site", "paper", recipe="paper", settings=plain)
 
     assert "middle frame" in preprocessing(paper)
     assert "second" in preprocessing(train(workspace, "site", "default", settings=QUICK))
-    assert len(model_scores(workspace, "site", "paper")["clip0"]) == 4
+    assert len(scores_by(workspace, video, paper.id).scores.timeline) == 4
 
 
 @pytest.mark.parametrize("is_gone", [False, True])

@@ -15,11 +15,12 @@ from lap_core.ingest import estimate
 from lap_core.ingest.skim.choices import Candidate, best_within_budget, cameras_in_turn, candidates
 from lap_core.library.editing import edit_videos
 from lap_core.semantics.events import Scores
+from lap_core.semantics.naming import Names
 from lap_core.workspace.timelines import Timelines
 from tests.footage import H264, clip, encode
 from tests.support import Recorder
 
-FRAMES, SUSPECT = 1000, (480, 640)
+FRAMES, SUSPECT = 1000, (500, 650)
 
 
 @pytest.fixture(scope="module")
@@ -52,11 +53,11 @@ def test_a_skim_decodes_little_and_matches_the_full_pass_where_it_looks_closer(
 
     assert decoded < FRAMES / 4
     assert (video.frames, video.skimmed) == (FRAMES, [[0, SUSPECT[0]], [SUSPECT[1], FRAMES]])
-    closer = slice(SUSPECT[0] // 16 + 1, SUSPECT[1] // 16)
+    closer = slice(SUSPECT[0] // 25, SUSPECT[1] // 25)
     assert visual[closer] == pytest.approx(rows(workspace, "full", "visual")[closer], abs=1e-3)
     assert motion[closer] == pytest.approx(rows(workspace, "full", "motion")[closer], rel=1e-2)
-    assert len(np.unique(visual[: closer.start - 1], axis=0)) == 3  # at 0, 8 and 16 s
-    assert not motion[: closer.start - 1].any()
+    assert len(np.unique(visual[: closer.start], axis=0)) == 3  # at 0, 8 and 16 s
+    assert not motion[: closer.start].any()
 
 
 def test_skimming_again_decodes_nothing_and_adding_in_full_is_final(
@@ -115,10 +116,12 @@ def test_cameras_take_turns():
 
 
 @given(st.lists(st.floats(0.01, 0.99), min_size=1, max_size=60), st.sampled_from([1, 25]))
-def test_closer_looks_are_separate_whole_snippets_and_include_the_best_moment(values, fps):
+def test_closer_looks_are_separate_whole_rows_and_include_the_best_moment(values, fps):
     spans = Spans.at_rate(len(values) * 16 * 12 - 5, fps).snippets()
     scores = Scores(
-        Timeline(spans, np.repeat(values, 12)), np.zeros(len(spans), int), [Prompt("A")]
+        Timeline(spans, np.repeat(values, 12)),
+        Names.among({"reason": np.zeros(len(spans), int)}),
+        [Prompt("A")],
     )
     ranges = best_within_budget(candidates(1, scores, 0.5), spans.duration_s).get(1, ())
 

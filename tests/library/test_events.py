@@ -19,6 +19,7 @@ from lap_core.library.snapshot import library_snapshot
 from lap_core.scoring.runs import ScoredVideo
 from lap_core.scoring.writing import count_unwritten, write_events
 from lap_core.semantics.events import Scores
+from lap_core.semantics.naming import Names
 from lap_core.workspace.events import State
 from lap_core.workspace.timelines import Timelines
 from tests.generated import write_dataset
@@ -43,7 +44,7 @@ def site(workspace, tmp_path, monkeypatch, places):
     def score(video):
         spans = Timelines(workspace.root, video).clock.snippets()
         values = np.array([PEAKS.get(video.name, {}).get(row, 0.1) for row in range(len(spans))])
-        best, box = np.zeros(len(spans), int), places.get(video.name)
+        best, box = Names.among({"reason": np.zeros(len(spans), int)}), places.get(video.name)
         scores = Scores(Timeline(spans, values), best, [Prompt("Something is on fire", "Fire")])
         return ScoredVideo(
             video, scores, 0.5, box and Timeline(spans, np.tile(box, (len(spans), 1)))
@@ -116,7 +117,9 @@ def test_a_verdict_is_a_mark_that_can_be_changed_and_undone(site):
     assert labels() == (State.OPEN, [])
 
 
-def test_a_label_or_a_mark_scores_nothing_again_and_a_new_camera_keeps_ids_and_verdicts(site):
+def test_a_label_or_a_confirmation_scores_nothing_again_and_a_new_camera_keeps_ids_and_verdicts(
+    site,
+):
     top = list_events(site, EventQuery())[0]
     decide(site, [top], confirmed=True)
     edit_videos(site, {top.video.id: {"label": "normal"}})
@@ -139,7 +142,7 @@ def test_look_alikes_are_open_and_share_the_camera_and_the_look(site):
 
 
 @pytest.mark.parametrize("places", [{"train0": [0, 0, 0.4, 0.4], "train2": [0.3, 0.3, 0.7, 0.7]}])
-def test_look_alikes_of_a_normal_only_model_share_their_place(site):
+def test_look_alikes_share_their_place(site):
     nuisance = list_events(site, EventQuery())[1]
 
     assert scores_of(look_alikes(site, nuisance, EventQuery())) == [0.6, 0.51]

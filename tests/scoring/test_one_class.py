@@ -111,6 +111,7 @@ def test_changing_every_frame_after_t_leaves_the_forecast_at_t(streets, tmp_path
 
     for part in ("present", "ahead"):
         a, b = (getattr(each, part).known_by(np.arange(80), before=0) for each in outlooks)
+        a, b = np.log(a + 1e-12), np.log(b + 1e-12)  # a sure model's scores are all near 0
         assert np.ptp(a[16 : t + 1]) > 0
         np.testing.assert_allclose(a[: t + 1], b[: t + 1], atol=1e-4)
         assert not np.allclose(a[t + 1 :], b[t + 1 :], atol=1e-4)
