@@ -10,6 +10,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from lap_core.anticipation.appearance import PREFIX, Appearance
 from lap_core.anticipation.findings import Findings
 from lap_core.anticipation.forecast import Outlook
 from lap_core.anticipation.recipe import OneClassRecipe
@@ -35,7 +36,15 @@ class OneClassCard(BaseCard):
 @dataclass(frozen=True)
 class OneClassModel:
     card: OneClassCard
-    arrays: Mapping[str, Array]  # of its head
+    arrays: Mapping[str, Array]  # of its head, and of its `appearance`
+
+    @property
+    def head_arrays(self) -> dict[str, Array]:
+        return {name: each for name, each in self.arrays.items() if not name.startswith(PREFIX)}
+
+    @property
+    def appearance(self) -> Appearance | None:
+        return Appearance.among(self.arrays)
 
     def scene_number(self, scene: str | None) -> int | None:
         """None is the pooled model. A video without a scene fits a model that knows only one."""

@@ -16,6 +16,7 @@ class _OneClass(BaseRecipe):
 
 class LocalRecipe(_OneClass):
     head: Literal["local"] = "local"
+    appearance: bool = True  # also judge what the picture shows
 
 
 class ForwardBackwardRecipe(_OneClass, Settings):

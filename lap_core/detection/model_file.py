@@ -13,7 +13,7 @@ from safetensors import SafetensorError, safe_open
 from lap_core.errors import LapError
 from lap_core.timeline import Array
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _CARD_KEY = "lap-studio"
 
 Curves = dict[str, list[float]]

@@ -2,18 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from lap_core.anticipation.appearance import Appearance
 from lap_core.anticipation.model import NO_SCENE, OneClassCard, OneClassModel, alarm_level
-from lap_core.anticipation.recipe import ForwardBackwardRecipe, OneClassRecipe
+from lap_core.anticipation.recipe import ForwardBackwardRecipe, LocalRecipe, OneClassRecipe
 from lap_core.encoders.compute import Compute
 from lap_core.errors import LapError
+from lap_core.ingest.array_store import Sampling
+from lap_core.ingest.resampling import resampled
 from lap_core.learning.teaching import footage_hashes, normal_version, video_label
 from lap_core.progress import SILENT, Progress
 from lap_core.scoring.by_one_class_model import LEAST_NORMAL_S, too_little
+from lap_core.scoring.model_streams import describe
 from lap_core.scoring.one_class_heads import Stretch, open_head
+from lap_core.timeline import Array
 from lap_core.workspace.records import Video
 from lap_core.workspace.timelines import Timelines
 
@@ -50,10 +56,16 @@ def fit_one_class(
     head.prepare(used)
     stretches = [Stretch(v, start, end, numbers.get(scene_of(v))) for v, start, end in normal]
     fitted = head.fit(stretches, len(scenes), seed)
+    streams, arrays = head.streams(), dict(fitted.arrays)
+    if isinstance(recipe, LocalRecipe) and recipe.appearance and scenes:
+        by_second = dict(zip(used, resampled(root, used, Sampling.SECONDS, progress), strict=True))
+        stretches = [replace(each, video=by_second[each.video]) for each in stretches]
+        streams["visual"] = describe(root, stretches[0].video, "visual")
+        arrays |= _normal_looks(root, stretches, len(scenes)).arrays()
     card = OneClassCard(
         recipe=recipe,
         seed=seed,
-        streams=head.streams(),
+        streams=streams,
         dataset=dataset,
         data_version=normal_version(videos),
         videos={"normal": len(used)},
@@ -63,7 +75,18 @@ def fit_one_class(
         normal_s={scene: round(normal_s[scene], 1) for scene in sorted(normal_s)},
         alarm=alarm_level(fitted.normal_surprises, recipe.false_alarms_per_hour),
     )
-    return OneClassModel(card, fitted.arrays)
+    return OneClassModel(card, arrays)
+
+
+def _normal_looks(root: Path, normal: Sequence[Stretch], scene_count: int) -> Appearance:
+    scenes: list[list[Array]] = [[] for _ in range(scene_count)]
+    for each in normal:
+        if each.scene is not None:
+            visual = Timelines(root, each.video).stream("visual")
+            edges = visual.spans.frames
+            is_inside = (edges[:-1] >= each.start_frame) & (edges[1:] <= each.end_frame)
+            scenes[each.scene].append(visual.values[is_inside])
+    return Appearance.fit([np.concatenate(rows) for rows in scenes])
 
 
 def _normal_frames(root: Path, video: Video) -> list[list[int]]:

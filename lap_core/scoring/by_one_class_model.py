@@ -8,20 +8,25 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from lap_core.anticipation import appearance
 from lap_core.anticipation.findings import Findings
 from lap_core.anticipation.forecast import Outlook
 from lap_core.anticipation.model import NO_SCENE, OneClassModel
 from lap_core.encoders.compute import Compute
 from lap_core.errors import LapError, NotReadyError
 from lap_core.files import atomic
+from lap_core.ingest.array_store import Sampling
+from lap_core.ingest.resampling import resampled
 from lap_core.scoring.live_prompts import LivePrompts
+from lap_core.scoring.model_streams import check_stream
 from lap_core.scoring.one_class_heads import open_head
 from lap_core.semantics.dictionary import Prompt
+from lap_core.semantics.events import at_rest
 from lap_core.streaming import CameraState, Rows
 from lap_core.timeline import Spans
 from lap_core.wording import counted
 from lap_core.workspace.records import Video
-from lap_core.workspace.timelines import content_folder
+from lap_core.workspace.timelines import Timelines, content_folder
 
 _CATEGORY = "Unusual"
 
@@ -58,12 +63,18 @@ class OneClassScorer:
                 f"Model '{self.model_name}' reads pictures, and '{lacking.name}' came without "
                 "footage. Add its file, or train a model on this dataset's features."
             )
+        if self.model.appearance:
+            root, progress = self.prompts.root, self.prompts.progress
+            may_read = self._may_read_footage
+            videos = resampled(root, videos, Sampling.SECONDS, progress, may_read_footage=may_read)
+            needed = self.model.card.streams["visual"]
+            check_stream(root, self.model_name or "this run", "visual", needed, videos)
         if new := [video for video in videos if not self._file(video).exists()]:
             self._prepare_head(new)
             title = f"Comparing {counted(len(new), 'video')} with normal footage"
             self.prompts.progress.begin(title, sum(video.frames for video in new))
             for video in new:
-                self._findings(video)
+                self._motion_findings(video)
         return list(videos)
 
     def start(self, video: Video) -> CameraState:
@@ -75,7 +86,7 @@ class OneClassScorer:
         return found.steps, Rows.over(found.steps, columns)
 
     def reasons(self, video: Video) -> Sequence[Prompt]:
-        return [Prompt(reason, _CATEGORY) for reason in self._head.reasons]
+        return [Prompt(reason, _CATEGORY) for reason in (*self._head.reasons, appearance.REASON)]
 
     def can_foresee(self, video: Video) -> bool:
         return self.can_score(video)
@@ -120,6 +131,15 @@ class OneClassScorer:
         return content_folder(self.prompts.root, video.content_key) / name
 
     def _findings(self, video: Video) -> Findings:
+        found, scene = self._motion_findings(video), self.model.scene_number(video.scene)
+        if scene is None or not (looks := self.model.appearance):  # the pooled model knows no place
+            return found
+        timelines = Timelines(self.prompts.root, video)
+        visual, boxes = timelines.stream("visual"), timelines.boxes()
+        assert boxes
+        return looks.added_to(found, visual, at_rest(boxes), scene, len(self._head.reasons))
+
+    def _motion_findings(self, video: Video) -> Findings:
         with (
             suppress(OSError, ValueError, EOFError, BadZipFile),
             np.load(self._file(video)) as kept,

@@ -67,16 +67,8 @@ def check_streams(root: Path, model: str, detector: Detector, videos: Sequence[V
                 f"{wanted}, but '{lacking.name}' has {has}. {remedy}, or train a model on this "
                 "dataset."
             )
-        kinds = {
-            (s.model, s.revision, s.preprocessing): v for v in videos for s in [v.streams[name]]
-        }
-        for video in kinds.values():
-            if not _agree(needed, found := describe(root, video, name)):
-                raise LapError(
-                    f"{wanted}, but that of '{video.name}' is {_in_words(found)}. Use features "
-                    "from the same encoder, or train a model on this dataset."
-                )
-        is_unnamed = UNNAMED in {needed.model, *(kind[0] for kind in kinds)}
+        kinds = check_stream(root, model, name, needed, videos)
+        is_unnamed = UNNAMED in {needed.model, *(kind.model for kind in kinds)}
         # A video or two cannot show what their encoder's features usually look like.
         if is_unnamed and name in detector.card.streams and len(videos) >= 5:
             found_profile = profile(sample_rows(root, videos[:: -(-len(videos) // 64)], name, 1024))
@@ -86,6 +78,22 @@ def check_streams(root: Path, model: str, detector: Detector, videos: Sequence[V
                     "unlike the model's that another encoder must have made them. Use features "
                     "from the same encoder, or train a model on this dataset."
                 )
+
+
+def check_stream(
+    root: Path, model: str, name: str, needed: NeededStream, videos: Sequence[Video]
+) -> list[NeededStream]:
+    """Refuse a stream that was not made as needed. Returns the kinds that these videos have."""
+    kinds = {(s.model, s.revision, s.preprocessing): v for v in videos for s in [v.streams[name]]}
+    found = {video: describe(root, video, name) for video in kinds.values()}
+    for video, own in found.items():
+        if not _agree(needed, own):
+            raise LapError(
+                f"Model '{model}' needs the stream '{name}' {_in_words(needed)}, but that of "
+                f"'{video.name}' is {_in_words(own)}. Use features from the same encoder, or "
+                "train a model on this dataset."
+            )
+    return list(found.values())
 
 
 def _agree(needed: NeededStream, found: NeededStream) -> bool:

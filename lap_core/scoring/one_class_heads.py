@@ -106,7 +106,7 @@ class _Local:
 
     def examine(self, model: OneClassModel, video: Video) -> Findings:
         footprints, steps = dense.footprints_of(self._root, video)
-        head = local.LocalHead(**model.arrays)
+        head = local.LocalHead(**model.head_arrays)
         findings = head.examine(footprints, steps, model.scene_number(video.scene))
         self._progress.advance(video.frames)
         return findings

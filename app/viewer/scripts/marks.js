@@ -60,6 +60,7 @@ export class Marks {
   /** In the order in which they overrule one another. */
   get entries() { return this.#entries.filter((entry) => entry.mark); }
   get hasUnsaved() { return this.#entries.some(isUnsaved) || this.reviewed !== this.#savedReviewed; }
+  get dismissals() { return this.#entries.filter(({ saved }) => saved?.label === NORMAL).map(({ saved }) => [saved.start_frame, saved.end_frame]).join(); }
   get canUndo() { return this.#past.length > 0; }
   get problem() { return this.#failure ?? this.#entries.find((entry) => entry.refusal)?.refusal; }
   get news() { return this.#news; }

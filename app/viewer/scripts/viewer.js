@@ -37,6 +37,7 @@ class Viewer {
   #showsAllRows = false;
   #hovered = null;
   #timers = {};
+  #dismissals;
   #truth = null;
 
   constructor(root) {
@@ -80,6 +81,7 @@ class Viewer {
   #open(review, marks, startS) {
     const keepView = review.url("") === this.review?.url("") && review.unplayable === this.review.unplayable;
     Object.assign(this, { review, marks });
+    this.#dismissals = marks.dismissals;
     if (!keepView) this.pictures = new Pictures(review, () => (this.timeline.redraw(), this.#drawHovered()));
     this.panel.show(review);
     this.comparison.show(review);
@@ -115,8 +117,19 @@ class Viewer {
   #showMarks() {
     if (!this.review) return;
     this.panel.showVerdicts(this.marks);
+    if (!this.marks.hasUnsaved) this.#followDismissals().catch(() => {}); // the next save tries again
     if (JSON.stringify(this.#truth) === JSON.stringify(this.marks.truth)) this.timeline.redraw(this.marksRow);
     else this.#layOut(true);
+  }
+
+  /** A dismissal ends its look-alikes, and taking it back brings them back. */
+  async #followDismissals() {
+    const [{ review, marks }, data] = [this, this.#data];
+    if (marks.dismissals === this.#dismissals) return;
+    this.#dismissals = marks.dismissals;
+    const latest = await Review.load(data.id, data.psi);
+    const isChanged = JSON.stringify(latest.events) !== JSON.stringify(review.events);
+    if (isChanged && this.#data === data && this.#dismissals === marks.dismissals) this.#open(latest, marks);
   }
 
   #layOut(keepView) {
