@@ -18,6 +18,8 @@ from lap_core.encoders.openvino_runtime import ov
 from lap_core.wording import counted
 
 BENCHMARKS = {
+    "score_fit": "Incidents found, on cameras left out",
+    "frame_rates": "Fewer frames a second",
     "dictionary": "The dictionary alone",
     "training": "Trained models",
     "experiments": "Open set and cross-dataset",

@@ -75,7 +75,7 @@ class _Catch:
 
 def event_metrics(recordings: Sequence[Recording]) -> EventMetrics:
     """An event that overlaps an incident finds it. One that starts in a normal video is false."""
-    peaks = np.sort([_peak(each.scores, one) for each in recordings for one in each.incidents])
+    peaks = np.sort([peak_in(each.scores, one) for each in recordings for one in each.incidents])
     catches = [catch for each in recordings for catch in _catches(each)]
     counted = [(each.scores, _counts_as_false(each)) for each in recordings]
     alarms = Alarms.of(counted)
@@ -115,7 +115,8 @@ def _near(scores: Timeline, incident: Incident) -> slice:
     return slice(int(first), int(seconds[:-1].searchsorted(incident.end_s + SLACK_S)))
 
 
-def _peak(scores: Timeline, incident: Incident) -> float:
+def peak_in(scores: Timeline, incident: Incident) -> float:
+    """The highest score in or near an incident. Any threshold below that finds it."""
     return float(scores.values[_near(scores, incident)].max(initial=-math.inf))
 
 

@@ -1,4 +1,4 @@
-"""Sorts prompts by the motion that speaks for them, and pictures by crowd and light.
+"""Sorts prompts by the motion that speaks for them, and pictures by people and light.
 
 Both go by sentences, so they work for any dictionary and any encoder.
 """
@@ -52,8 +52,18 @@ _NO_CROWDS = (
     "A room",
     "A sports match",
 )
-_DARK = ("A dark scene at night", "Black and white night-vision footage")
-_LIGHT = ("A scene in daylight", "A well-lit room")
+_COMPANY = ("Two people", "A group of people", "Two people close together")
+_NO_COMPANY = (
+    "One person",
+    "One person alone",
+    "Cars on a road",
+    "Parked vehicles",
+    "An empty place",
+    "A room",
+    "Smoke and flames",
+)
+_DARK = ("Surveillance footage at night", "Black and white surveillance footage")
+_LIGHT = ("Surveillance footage in the daytime", "Surveillance footage in colour")
 _SHARPNESS = 100.0
 
 
@@ -73,15 +83,15 @@ def motion_kinds(prompts: Array, everyday: Array, embed: Embed) -> MotionKinds:
 
 
 class Setting:
-    """Says how surely pictures show a crowd, and how surely they were taken in the dark."""
+    """Says how surely pictures show a crowd, show several people, and were taken in the dark."""
 
     def __init__(self, embed: Embed) -> None:
-        groups = _CROWDS, _NO_CROWDS, _DARK, _LIGHT
+        groups = _CROWDS, _NO_CROWDS, _COMPANY, _NO_COMPANY, _DARK, _LIGHT
         self._firsts = np.cumsum([0, *map(len, groups[:-1])])
         self._match = Cosines(_SHARPNESS * embed([text for each in groups for text in each]).T)
 
     def __call__(self, pictures: Array) -> Array:
-        """Shapes: (N, D) -> (N, 2), from 0 to 1."""
+        """Shapes: (N, D) -> (N, 3), from 0 to 1."""
         matches = np.concatenate(list(self._match.in_chunks(pictures)))
         best = np.maximum.reduceat(matches, self._firsts, axis=1)
         return np.asarray(0.5 + 0.5 * np.tanh((best[:, ::2] - best[:, 1::2]) / 2))

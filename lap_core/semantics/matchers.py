@@ -121,7 +121,7 @@ class PictureMatcher(Matcher):
             self._offsets = usual - np.median(usual)
 
     def background(self, embeddings: Timeline) -> Array:
-        """The other columns say how surely it shows a crowd, and how surely it is dark."""
+        """The other columns are those of its `Setting`."""
         matches = self._match_normal.in_chunks(embeddings.values)
         normal = np.concatenate([_log_sum_exp(each + self._leads) for each in matches])
         return np.column_stack([normal, self._setting(embeddings.values)])

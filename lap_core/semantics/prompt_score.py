@@ -18,9 +18,10 @@ SHIPPED_THRESHOLD = 0.5
 # No scorer's score depends on rows longer ago than this; a test holds them to it.
 REMEMBERED_ROWS = 4_000
 
-# Agitation adds evidence between these speeds, in percent of the picture's height per second.
+# Motion adds evidence between these speeds, in percent of the picture's height per second.
 _CALM, _VIOLENT = 0.3, 10.0
-_AGITATION, _SPEED_OF_A_QUARTER = 0, 8  # columns of the stream `motion`
+_AGITATION, _SPEED, _SPEED_OF_A_QUARTER, _ACCELERATION = 0, 5, 8, 10  # in the stream `motion`
+_AGITATION_OF_TRAVEL = 0.15  # per unit of speed; whoever walks past swings arms and legs too
 _FULL_DICTIONARY = 30
 
 
@@ -36,26 +37,26 @@ def prompt_rows(
     Odds add up over prompts, so other prompts do not dilute the one that matches.
     """
     background = matcher.background(embeddings) if background is None else background
-    odds = matcher.log_odds(embeddings, background, key)
+    columns: dict[str, Array] = {}
+    cues = np.zeros((len(embeddings), 2), np.float32)
     if isinstance(matcher, PictureMatcher):
-        motion = motion and motion.align(embeddings.spans)
-        agitation = motion_level(motion).values if motion else np.zeros(len(embeddings), "f4")
-        columns = {
-            "speed": motion.values[:, _SPEED_OF_A_QUARTER].astype("f4") if motion else agitation,
-            "crowd": background[:, 1],
-            "is_dark": background[:, 2] > 0.5,
-            "is_excused": np.zeros(len(embeddings), bool),
-        }
-    else:
-        agitation, columns = np.zeros(len(embeddings), np.float32), {}
+        _, crowd, company, dark = background.T
+        columns = {"crowd": crowd, "is_dark": dark > 0.5, "is_excused": np.zeros(len(dark), bool)}
+        columns["speed"] = np.zeros(len(embeddings), np.float32)
+        if motion:
+            speeds = motion.align(embeddings.spans).values.T.astype(np.float32)
+            columns["speed"] = speeds[_SPEED_OF_A_QUARTER]
+            struggle = _level(speeds[_AGITATION] - _AGITATION_OF_TRAVEL * speeds[_SPEED])
+            cues = np.column_stack([_level(speeds[_ACCELERATION]), company * struggle])
     chunks, start = [], 0
-    for each in odds:
-        chunks.append(_evidence(matcher, each, agitation[start : start + len(each)]))
+    for each in matcher.log_odds(embeddings, background, key):
+        chunks.append(_evidence(matcher, each, cues[start : start + len(each)]))
         start += len(each)
     return columns | {name: np.concatenate([each[name] for each in chunks]) for name in chunks[0]}
 
 
-def _evidence(matcher: Matcher, log_odds: Array, agitation: Array) -> dict[str, Array]:
+def _evidence(matcher: Matcher, log_odds: Array, cues: Array) -> dict[str, Array]:
+    """Shapes: (N, P), and (N, 2) for how sudden the motion is and how like a struggle."""
     # Fewer prompts gather less chance evidence, so a small dictionary needs less.
     log_odds = log_odds + 0.7 * math.log(max(1, _FULL_DICTIONARY / log_odds.shape[1]))
     found: dict[str, Array] = {}
@@ -65,8 +66,7 @@ def _evidence(matcher: Matcher, log_odds: Array, agitation: Array) -> dict[str, 
             of_rushes = log_odds[:, is_rush]
             found["rush_evidence"] = of_rushes.max(axis=1)
             found["rush_reason"] = is_rush.nonzero()[0][of_rushes.argmax(axis=1)]
-        per_prompt = (weights.agitation + weights.struggle * is_struggle).astype(np.float32)
-        log_odds += np.outer(agitation, per_prompt)
+        log_odds += weights.suddenness * cues[:, :1] + weights.struggle * cues[:, 1:] * is_struggle
     highest = log_odds.max(axis=1)
     odds = np.exp(log_odds - highest[:, None])
     found["evidence"] = (highest + np.log(odds.sum(axis=1))).astype(float)
@@ -106,7 +106,13 @@ def prompt_score(matcher: Matcher, window: Window) -> Array:
 
 
 def motion_level(motion: Timeline) -> Timeline:
-    """Agitation from 0 to 1. It saturates, so that no amount of motion outweighs a clear match."""
-    speed = motion.values[:, _AGITATION].astype(np.float32)
-    level = np.log((1 + speed / _CALM) / (1 + speed / _VIOLENT)) / math.log(_VIOLENT / _CALM)
-    return Timeline(motion.spans, level)
+    """How suddenly things move, from 0 to 1."""
+    return Timeline(motion.spans, _level(motion.values[:, _ACCELERATION].astype(np.float32)))
+
+
+def _level(speed: Array) -> Array:
+    """It saturates, so that no amount of motion outweighs a clear match."""
+    speed = speed.clip(min=0)
+    return np.asarray(
+        np.log((1 + speed / _CALM) / (1 + speed / _VIOLENT)) / math.log(_VIOLENT / _CALM)
+    )

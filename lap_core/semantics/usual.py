@@ -12,9 +12,10 @@ from lap_core.timeline import Array
 _USUAL_ROWS = 3600  # an hour
 _SETTLED_US = 1500e6  # in one light; what lasts for less than half as long never becomes usual
 _QUIET = 0.8  # log-odds below the midpoint, at which nothing is near to being an event
-_PACE_ROWS, _LEAST_PACE_ROWS = 15, 3
+_PACE_ROWS, _LEAST_PACE_ROWS = 15, 5
+_SURELY_A_CROWD = 0.75
 _STROLL = 3.0  # percent of the picture's height per second; slower changes count for little
-_BRISK, _RUNNING = 1.5, 2.0  # times the crowd's pace before
+_BRISK, _RUNNING = 1.6, 2.0  # times the crowd's pace before
 
 
 def stages(weights: Weights) -> list[Stage]:
@@ -58,7 +59,7 @@ def _with_rush(weights: Weights, window: Window) -> Columns:
     if "rush_evidence" not in window.rows.columns:
         return {}
     faster = (window["speed"] + _STROLL) / (_median_before(window["speed"]) + _STROLL)
-    is_crowd = _median_before(window["crowd"]) > 0.5
+    is_crowd = _median_before(window["crowd"]) > _SURELY_A_CROWD
     level = np.where(is_crowd, (faster - _BRISK) / (_RUNNING - _BRISK), 0).clip(0, 1)
     rush = window["rush_evidence"] + weights.rush * level
     found = {"evidence": rush, "reason": window["rush_reason"], "rival_share": 0}

@@ -8,8 +8,8 @@ class Weights:
     """All but the first are in log-odds."""
 
     sharpness: float = 40  # log-odds per unit of cosine
-    agitation: float = 1  # for any prompt, at the most
-    struggle: float = 1  # more of it, for the prompts that describe a struggle
+    suddenness: float = 1.3  # of motion, for any prompt, at the most
+    struggle: float = 3  # for the prompts that describe one, at the most
     rise: float = 0.25  # per unit of evidence above the camera's usual
     rush: float = 8  # for the prompts that describe running, at the most
     midpoint: float = 0  # the evidence that scores a half

@@ -28,7 +28,7 @@ def scored_by(matcher, embeddings, motion=None):
 def scores(pictures, agitation=0.0, speed=0.0, dictionary=DICTIONARY):
     """Of a picture each second."""
     spans, motion = Spans.per_frame(np.arange(len(pictures) + 1.0)), np.zeros((len(pictures), 36))
-    motion[:, 0], motion[:, 8] = agitation, speed
+    motion[:, 0], motion[:, 8], motion[:, 10] = agitation, speed, agitation
     visual = Timeline(spans, np.array(pictures))
     return scored_by(PictureMatcher(dictionary, embed), visual, Timeline(spans, motion))
 
@@ -54,10 +54,11 @@ def test_motion_raises_scores_but_makes_no_event_by_itself():
 
 
 def test_a_struggle_speaks_for_the_prompts_that_describe_one():
-    unclear = [picture(fire=0.305, fight=0.3)] * 5
+    two, one = ([picture(fire=0.305, fight=0.3, company=company)] * 5 for company in (0.1, 0))
 
-    assert scores(unclear).peak().category == "Fire"
-    assert scores(unclear, agitation=10).peak().category == "Fighting"
+    assert scores(two).peak().category == "Fire"
+    assert scores(two, agitation=10).peak().category == "Fighting"
+    assert scores(one, agitation=10).peak().category == "Fire"
 
 
 @pytest.mark.parametrize(
