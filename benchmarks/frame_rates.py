@@ -14,13 +14,13 @@ import numpy as np
 
 import lap_core
 from benchmarks.common import Figures, workspace_with
-from benchmarks.development import DATASETS, Clip, clips_of, scores_from
+from benchmarks.development import DATASETS, Clip, clips_of, scores_from, streams_of
 from lap_core.encoders.fast_pass import Second, embed_seconds, read_seconds
 from lap_core.encoders.image_text import open_encoder
 from lap_core.evaluation.incidents import event_metrics
 from lap_core.media.footage import open_footage, with_times
 from lap_core.scoring.matching import picture_matcher
-from lap_core.timeline import Spans, Timeline, tick_of
+from lap_core.timeline import tick_of
 
 _RATES = {"the recorded rate": 1000, "5 frames a second": 5, "1 frame a second": 1}
 
@@ -34,10 +34,7 @@ def measure() -> Figures:
         for clip in clips:
             seconds = list(_seconds(clip, rate))
             rows = list(embed_seconds(seconds, open_encoder().pictures()))
-            spans = Spans.per_frame(np.arange(len(rows) + 1.0))
-            visual = Timeline(spans, np.array([row.embedding for row in rows]))
-            motion = Timeline(spans, np.array([row.motion for row in rows]))
-            recording = clip.with_scores(scores_from(matcher, visual, motion), matcher)
+            recording = clip.with_scores(scores_from(matcher, streams_of(rows)), matcher)
             recordings.append(replace(recording, is_normal=np.zeros(len(rows), bool)))
             pictures += sum(len(each.pictures()) for each in seconds)
         figures[f"{title}: found"] = float(event_metrics(recordings).found)

@@ -1,10 +1,11 @@
 """Fits the constants of the score from pictures, and measures it with each camera left out in turn.
 
 The development footage is `cameras`, `ucf-20` and `samples`, under the default dictionary. Every
-combination of a few values per weight is tried. The best has the highest sum of three figures: the
-share of incidents found, averaged over thresholds that allow 0 to 4 false alarms; the frame AUC
-within videos; and half the share of the training clips of `fights` that are found and named. The
-threshold lies midway between the false alarm that 3 an hour allow and the next.
+combination of a few values per weight is tried. The best has the highest sum of the two frame AUCs
+on `ucf-20`, pooled and within videos, and of half of three shares: incidents found, incidents found
+and named, and the training clips of `fights` found and named. Those are averaged over thresholds
+for up to 30 false alarms an hour, since the few highest alone would make the choice erratic. The
+threshold is set for 1 an hour, midway between the two false alarms on either side of that rate.
 
 The left-out figures use weights and a threshold that were fitted without that camera. The terms
 and the everyday sentences were chosen with all of this footage in view, so new cameras will do
@@ -24,21 +25,21 @@ from benchmarks.development import DATASETS, Clip, clips_of, scores_from
 from lap_core.datasets.annotation import TRAIN
 from lap_core.encoders.image_text import open_encoder
 from lap_core.evaluation.alarms import Alarms
-from lap_core.evaluation.incidents import Recording, event_metrics, peak_in
+from lap_core.evaluation.incidents import Incident, Recording, event_metrics, peak_in, spans_near
 from lap_core.evaluation.metrics import stretches_of
-from lap_core.evaluation.ranking import auc_per_group
+from lap_core.evaluation.ranking import Ranking, auc_per_group
 from lap_core.semantics.matchers import PictureMatcher
 from lap_core.semantics.weights import Weights
 from lap_core.timeline import Array
 
 _GRID = {
-    "sharpness": (30, 40, 55),
-    "suddenness": (0.7, 1.3, 2),
-    "struggle": (1.5, 3, 4.5),
-    "rise": (0.25, 0.5),
+    "sharpness": (30, 35, 40),
+    "suddenness": (0, 0.8, 1.6, 2.4),
+    "struggle": (2, 3, 4),
+    "rise": (0.2, 0.4),
     "rush": (6, 8),
 }
-_ALARMS_PER_HOUR, _ALLOWED_ALARMS = 3, range(5)
+_ALARMS_PER_HOUR, _ALLOWED_ALARMS = 1, range(17)
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,10 @@ class _Trial:
 
     matcher: PictureMatcher
     recordings: list[Recording]
-    peaks: list[list[float]]  # in its incidents
+    peaks: list[list[tuple[float, float]]]  # in its incidents; again, or 0 if named wrongly
     alarms: list[Alarms]
-    frame_aucs: Array
+    frames: Ranking  # of `ucf-20`
+    frame_aucs: Array  # within each clip of it; NaN for the others
     named_fights: Array  # the peak of each training fight, or 0 if that is named wrongly
 
     def alarms_in(self, clips: Sequence[int]) -> Alarms:
@@ -64,8 +66,9 @@ class _Trial:
         alarms = self.alarms_in(clips)
         thresholds = np.array([alarms.threshold_for(count) for count in _ALLOWED_ALARMS])
         peaks = np.array([peak for number in clips for peak in self.peaks[number]])
-        found, fights = (np.mean(each[:, None] > thresholds) for each in (peaks, self.named_fights))
-        return float(found + np.nanmean(self.frame_aucs[list(clips)]) + fights / 2)
+        shares = (np.mean(each[:, None] > thresholds) for each in (*peaks.T, self.named_fights))
+        pooled = self.frames.counts(np.bincount(clips, minlength=len(self.peaks))).auc() or 0
+        return float(pooled + np.nanmean(self.frame_aucs[list(clips)]) + sum(shares) / 2)
 
 
 def measure() -> Figures:
@@ -95,26 +98,43 @@ def measure() -> Figures:
     fitted = replace(best.matcher.weights, midpoint=round(midpoint, 2))
     figures = _figures("left out", list(left_out(trials)))
     figures |= _figures("as fitted", _try(fitted, clips, fights).recordings)
+    figures["as fitted: AUC within a ucf-20 video"] = float(np.nanmean(best.frame_aucs))
+    figures["as fitted: fights named"] = float(np.mean(best.named_fights > 0))
     for term in list(_GRID)[1:]:
         without = _try(replace(best.matcher.weights, **{term: 0}), clips, fights)
         figures[f"without {term}: found"] = event_metrics(list(left_out([without]))).found
+        figures[f"without {term}: AUC within a ucf-20 video"] = float(
+            np.nanmean(without.frame_aucs)
+        )
+        figures[f"without {term}: fights named"] = float(np.mean(without.named_fights > 0))
     return figures | {f"fitted: {name}": value for name, value in asdict(fitted).items()}
 
 
 def _try(weights: Weights, clips: Sequence[Clip], fights: Sequence[Clip]) -> _Trial:
     dictionary = lap_core.load_dictionary("default")
     matcher = PictureMatcher(dictionary, open_encoder().embed_sentences, weights=weights)
-    recordings = [c.with_scores(scores_from(matcher, c.visual, c.motion), matcher) for c in clips]
+    recordings = [c.with_scores(scores_from(matcher, c.streams), matcher) for c in clips]
     known = [replace(c.known, scores=r.scores) for c, r in zip(clips, recordings, strict=True)]
-    peaks = (scores_from(matcher, clip.visual, clip.motion).peak() for clip in fights)
+    *_, numbers = timed = stretches_of(known).with_truth()
+    is_ucf = np.array([clip.video.dataset.name == "ucf-20" for clip in clips])[numbers]
+    scores, labels, lengths, numbers = (column[is_ucf] for column in timed)
+    frames = scores, labels, lengths, numbers
+    peaks = (scores_from(matcher, clip.streams).peak() for clip in fights)
     return _Trial(
         matcher,
         recordings,
-        [[peak_in(each.scores, incident) for incident in each.incidents] for each in recordings],
+        [[_peaks(each, incident) for incident in each.incidents] for each in recordings],
         [Alarms.of([(each.scores, each.is_normal)]) for each in recordings],
-        auc_per_group(*stretches_of(known).with_truth(), len(clips)),
+        Ranking(*frames),
+        auc_per_group(*frames, len(clips)),
         np.array([peak.score * (peak.category == "Fighting") for peak in peaks]),
     )
+
+
+def _peaks(recording: Recording, incident: Incident) -> tuple[float, float]:
+    assert recording.category_of
+    peak, near = peak_in(recording.scores, incident), spans_near(recording.scores, incident)
+    return peak, peak * incident.is_named_by(recording.category_of(near.start, near.stop))
 
 
 def _figures(title: str, recordings: Sequence[Recording]) -> Figures:

@@ -11,15 +11,15 @@ import numpy as np
 
 import lap_core
 from benchmarks.common import FOOTAGE, Figures
-from benchmarks.development import scores_from
+from benchmarks.development import Streams, scores_from, streams_of
 from benchmarks.quiet_camera import EVENT_AT_S, FPS, Inset, piece_frames
 from lap_core.datasets.folder import find_videos
+from lap_core.encoders.embedding import Row
 from lap_core.encoders.fast_pass import embed_seconds, read_seconds
 from lap_core.encoders.image_text import open_encoder
 from lap_core.media.pictures import Frame, Geometry
 from lap_core.scoring.matching import picture_matcher
 from lap_core.semantics.prompt_score import SHIPPED_THRESHOLD
-from lap_core.timeline import Array, Spans, Timeline
 
 _SIZE, _SECONDS = (1280, 720), 3
 _LENGTHS_S = {"a minute": 60, "an hour": 3600}
@@ -29,15 +29,10 @@ def measure() -> Figures:
     matcher = picture_matcher(open_encoder(), lap_core.load_dictionary("default"))
     figures = {}
     for kind, insets in _insets().items():
-        streams = list(map(_streams, insets))
+        rows = list(map(_rows, insets))
         figures[f"{kind} insets"] = float(len(insets))
         for title, length_s in _LENGTHS_S.items():
-            peaks = [
-                scores_from(matcher, _stretched(visual, length_s), _stretched(motion, length_s))
-                .peak()
-                .score
-                for visual, motion in streams
-            ]
+            peaks = [scores_from(matcher, _stretched(each, length_s)).peak().score for each in rows]
             events = np.array(peaks) > SHIPPED_THRESHOLD
             figures[f"{kind}, in {title}: events"] = float(events.mean())
             figures[f"{kind}, in {title}: median peak"] = float(np.median(peaks))
@@ -56,17 +51,15 @@ def _insets() -> dict[str, list[Inset]]:
     return insets
 
 
-def _streams(inset: Inset) -> tuple[Array, Array]:
+def _rows(inset: Inset) -> list[Row]:
     planes = islice(piece_frames(_SIZE, inset), (EVENT_AT_S + _SECONDS + 1) * FPS)
     frames = ((n / FPS, Frame.from_ndarray(each, "yuv420p")) for n, each in enumerate(planes))
     embedder = open_encoder().pictures()
     seconds = read_seconds(Geometry(*_SIZE), frames, embedder.backend.size)
-    rows = list(embed_seconds(seconds, embedder))
-    return np.array([row.embedding for row in rows]), np.array([row.motion for row in rows])
+    return list(embed_seconds(seconds, embedder))
 
 
-def _stretched(rows: Array, length_s: int) -> Timeline:
+def _stretched(rows: list[Row], length_s: int) -> Streams:
     """The second row, of the still picture, is repeated on both sides."""
-    side = np.repeat(rows[1:2], length_s // 2, axis=0)
-    rows = np.concatenate([side, rows, side])
-    return Timeline(Spans.per_frame(np.arange(len(rows) + 1.0)), rows)
+    side = rows[1:2] * (length_s // 2)
+    return streams_of([*side, *rows, *side])

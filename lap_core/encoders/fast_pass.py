@@ -16,7 +16,7 @@ from lap_core.media.pictures import Frame, Geometry, Picture, Scaler
 from lap_core.timeline import SHORTEST_LAST_ROW_S, Array, Spans, tick_of
 
 SAMPLES_PER_S = 5
-CLOSE_UP_WEIGHT = 2.0  # against the whole frame's 1
+CLOSE_UP_WEIGHT = 3.0  # against the whole frame's 1
 # A change too small to notice is still looked at, though less often as the stillness lasts.
 _REUSED_AT_FIRST_S, MAX_REUSED_S = 8, 64
 
@@ -68,13 +68,13 @@ def read_seconds(
         CloseUps(geometry, size),
         MotionDescriber(),
     )
-    before: list[tuple[float, Picture]] = []
+    recent: list[tuple[float, Picture]] = []
     for second in _sample(timed_frames, Scaler(geometry, FLOW_SIZE, "gray")):
         own = list(zip(second.times_s, second.greys, strict=True))
-        times_s, greys = zip(*(own if len(own) > 1 else before + own), strict=True)  # slow footage
-        before = own[-1:]
+        # Slow footage has too few frames in a second to show a change of speed.
+        times_s, greys = zip(*(recent := [*recent, *own][-max(3, len(own)) :]), strict=True)
         step_s = (times_s[-1] - times_s[0]) / max(1, len(greys) - 1)
-        box = moving_part(greys)
+        box = moving_part(greys[-max(2, len(own)) :])
         close_up = close_ups(second.last, box) if box else None  # where it has got to
         # Beside a close-up, the whole frame only says what kind of place it is.
         can_wait = close_up is not None and tick_of(second.middle.time_s) % 2 == 1

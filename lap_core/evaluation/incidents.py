@@ -108,7 +108,7 @@ def event_metrics(recordings: Sequence[Recording]) -> EventMetrics:
     )
 
 
-def _near(scores: Timeline, incident: Incident) -> slice:
+def spans_near(scores: Timeline, incident: Incident) -> slice:
     """The spans that overlap an incident or its slack."""
     seconds = scores.spans.seconds
     first = seconds[1:].searchsorted(incident.start_s - SLACK_S, "right")
@@ -117,14 +117,14 @@ def _near(scores: Timeline, incident: Incident) -> slice:
 
 def peak_in(scores: Timeline, incident: Incident) -> float:
     """The highest score in or near an incident. Any threshold below that finds it."""
-    return float(scores.values[_near(scores, incident)].max(initial=-math.inf))
+    return float(scores.values[spans_near(scores, incident)].max(initial=-math.inf))
 
 
 def _counts_as_false(recording: Recording) -> Array:
     """An incident's slack may reach into the normal video before or after its own."""
     counts = recording.is_normal.copy()
     for incident in recording.incidents:
-        counts[_near(recording.scores, incident)] = False
+        counts[spans_near(recording.scores, incident)] = False
     return counts
 
 
@@ -133,7 +133,7 @@ def _catches(recording: Recording) -> list[_Catch]:
     events = stretches_above(scores, recording.threshold) if recording.incidents else []
     catches = []
     for incident in recording.incidents:
-        near = _near(scores, incident)
+        near = spans_near(scores, incident)
         if found := [
             (first, end) for first, end in events if first < near.stop and end > near.start
         ]:

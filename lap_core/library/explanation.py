@@ -9,7 +9,7 @@ from lap_core.scoring.runs import ScoredVideo, scores_of
 from lap_core.scoring.scorer import Scorer
 from lap_core.semantics.dictionary import Dictionary
 from lap_core.semantics.events import Event, Scores
-from lap_core.semantics.prompt_score import motion_level
+from lap_core.semantics.prompt_score import suddenness
 from lap_core.timeline import Spans, Timeline
 from lap_core.workspace import Workspace
 from lap_core.workspace.dictionaries import current_dictionary
@@ -51,7 +51,7 @@ def explain(workspace: Workspace, video: Video, psi_stream: str | None = None) -
         scored.scores.events(scored.threshold),
         scored.regions,
         scorer.prompts.psi(video, stream) if stream else None,
-        motion and motion_level(motion),
+        motion and suddenness(motion, timelines.boxes()),
         timelines.captions,
         timelines.truth(),
     )

@@ -13,7 +13,6 @@ from lap_core.ingest.streams import psi_streams, with_text
 from lap_core.progress import SILENT, Progress
 from lap_core.scoring.matching import matcher_for
 from lap_core.semantics.dictionary import Dictionary
-from lap_core.semantics.events import at_rest
 from lap_core.semantics.matchers import Matcher
 from lap_core.semantics.nuisances import Nuisances
 from lap_core.semantics.prompt_score import evenly_cut, moved_onto, prompt_rows, prompt_stages
@@ -73,15 +72,10 @@ class LivePrompts:
     def rows(self, video: Video, stream: str, spans: Spans | None = None) -> tuple[Spans, Rows]:
         """The rows that the prompts' stages start from, over `spans` if those are given."""
         embeddings, columns = self._own_rows(video, stream)
-        if stream == "visual":
-            boxes = Timelines(self.root, video).boxes()
-            columns["box"] = (
-                at_rest(boxes).values if boxes else np.full((len(embeddings), 4), np.nan, "f2")
-            )
-            if nuisances := self._nuisances_of(video):
-                categories = self.matcher(video, stream).categories
-                is_alike = nuisances.excuse(embeddings.values, columns, categories)
-                columns["is_excused"] = is_alike & ~_is_marked(video, embeddings.spans)
+        if stream == "visual" and (nuisances := self._nuisances_of(video)):
+            categories = self.matcher(video, stream).categories
+            is_alike = nuisances.excuse(embeddings.values, columns, categories)
+            columns["is_excused"] = is_alike & ~_is_marked(video, embeddings.spans)
         spans = spans or (embeddings.spans if stream == "visual" else evenly_cut(embeddings.spans))
         columns = moved_onto(columns, embeddings.spans, spans)
         return spans, Rows.over(spans, columns, (self._key(video, stream), len(spans)))
@@ -97,10 +91,12 @@ class LivePrompts:
     def _own_rows(self, video: Video, stream: str) -> tuple[Timeline, dict[str, Array]]:
         timelines, matcher = Timelines(self.root, video), self.matcher(video, stream)
         embeddings = timelines.stream(stream)
-        motion = timelines.motion() if stream == "visual" else None
+        motion, boxes = (
+            (timelines.motion(), timelines.boxes()) if stream == "visual" else (None, None)
+        )
         background = self._background(video, stream, embeddings)
         return embeddings, prompt_rows(
-            matcher, embeddings, motion, background, self._key(video, stream)
+            matcher, embeddings, motion, boxes, background, self._key(video, stream)
         )
 
     def _nuisances_of(self, video: Video) -> Nuisances | None:

@@ -90,7 +90,7 @@ class PictureMatcher(Matcher):
 
     smoothing_s = 0.85
     look_ahead_s = 1.1  # the next second, which is a little longer at some frame rates
-    psi_curve = (-3.0, 1.5)
+    psi_curve = (-2.7, 1.5)
     own_normal_lead = 1.0  # log-odds that the dictionary's normal sentences have over the others
 
     def __init__(

@@ -9,6 +9,7 @@ from collections.abc import Hashable
 import numpy as np
 
 from lap_core.semantics import usual
+from lap_core.semantics.events import at_rest
 from lap_core.semantics.matchers import Matcher, PictureMatcher, logistic
 from lap_core.streaming import SMOOTHED_ROWS, Stage, Window
 from lap_core.timeline import SNIPPET_FRAMES, Array, Spans, Timeline
@@ -22,6 +23,7 @@ REMEMBERED_ROWS = 4_000
 _CALM, _VIOLENT = 0.3, 10.0
 _AGITATION, _SPEED, _SPEED_OF_A_QUARTER, _ACCELERATION = 0, 5, 8, 10  # in the stream `motion`
 _AGITATION_OF_TRAVEL = 0.15  # per unit of speed; whoever walks past swings arms and legs too
+_SMALLEST_SIDE, _MIDDLING_SIDE = 0.2, 0.5  # of a moving part, against the picture
 _FULL_DICTIONARY = 30
 
 
@@ -29,6 +31,7 @@ def prompt_rows(
     matcher: Matcher,
     embeddings: Timeline,
     motion: Timeline | None = None,
+    boxes: Timeline | None = None,
     background: Array | None = None,
     key: Hashable = None,
 ) -> dict[str, Array]:
@@ -43,11 +46,12 @@ def prompt_rows(
         _, crowd, company, dark = background.T
         columns = {"crowd": crowd, "is_dark": dark > 0.5, "is_excused": np.zeros(len(dark), bool)}
         columns["speed"] = np.zeros(len(embeddings), np.float32)
+        columns["box"] = at_rest(boxes).values if boxes else np.full((len(dark), 4), np.nan, "f2")
         if motion:
-            speeds = motion.align(embeddings.spans).values.T.astype(np.float32)
+            speeds = motion.values.T.astype(np.float32)
             columns["speed"] = speeds[_SPEED_OF_A_QUARTER]
             struggle = _level(speeds[_AGITATION] - _AGITATION_OF_TRAVEL * speeds[_SPEED])
-            cues = np.column_stack([_level(speeds[_ACCELERATION]), company * struggle])
+            cues = np.column_stack([suddenness(motion, boxes).values, company * struggle])
     chunks, start = [], 0
     for each in matcher.log_odds(embeddings, background, key):
         chunks.append(_evidence(matcher, each, cues[start : start + len(each)]))
@@ -105,9 +109,13 @@ def prompt_score(matcher: Matcher, window: Window) -> Array:
     return logistic(window.smoother(matcher.smoothing_s)(window["evidence"]), *matcher.score_curve)
 
 
-def motion_level(motion: Timeline) -> Timeline:
-    """How suddenly things move, from 0 to 1."""
-    return Timeline(motion.spans, _level(motion.values[:, _ACCELERATION].astype(np.float32)))
+def suddenness(motion: Timeline, boxes: Timeline | None) -> Timeline:
+    """How suddenly things move, from 0 to 1. It goes by their size, so distance hardly matters."""
+    acceleration = motion.values[:, _ACCELERATION].astype(np.float32)
+    if boxes:
+        sides = (boxes.values[:, 2:] - boxes.values[:, :2]).max(axis=1).clip(min=_SMALLEST_SIDE)
+        acceleration *= np.nan_to_num(_MIDDLING_SIDE / sides, nan=1)
+    return Timeline(motion.spans, _level(acceleration))
 
 
 def _level(speed: Array) -> Array:

@@ -86,7 +86,11 @@ class Timelines:
         """Around the main part that moves in each second, or NaN; None for any other rows."""
         if not (stream := self.video.streams.get("visual")) or stream.rows != "seconds":
             return None
-        return Timeline(self.stream("visual").spans, _seconds_of(self.root, stream)[:, 1:])
+
+        def read() -> Timeline:
+            return Timeline(self.stream("visual").spans, _seconds_of(self.root, stream)[:, 1:])
+
+        return memory.keep((self.root, seconds_file(stream), self.video.frames), read, _copied)
 
     def marks(self) -> Timeline | None:
         """1 where an analyst confirmed, 0 where she dismissed or reviewed, and NaN elsewhere."""

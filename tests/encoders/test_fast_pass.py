@@ -102,10 +102,10 @@ class RedMeter:
         return np.eye(2)[[int(red_share(each) > 0.05) for each in pictures]]
 
 
-def test_a_close_up_counts_twice_beside_the_latest_whole_frame():
+def test_a_close_up_counts_threefold_beside_the_latest_whole_frame():
     rows = list(embed_seconds(walk(5, 4), PictureEmbedder(RedMeter())))
 
-    np.testing.assert_allclose([row.embedding for row in rows], [[0.447, 0.894]] * 4, atol=1e-3)
+    np.testing.assert_allclose([row.embedding for row in rows], [[0.316, 0.949]] * 4, atol=1e-3)
 
 
 def test_a_still_picture_is_handed_on_long_before_a_batch_is_full():

@@ -1,5 +1,8 @@
 """The score from pictures and captions, with an encoder that knows a few concepts exactly."""
 
+import json
+from dataclasses import asdict
+
 import numpy as np
 import pytest
 
@@ -8,9 +11,11 @@ from lap_core.semantics.events import Scores
 from lap_core.semantics.matchers import CaptionMatcher, PictureMatcher
 from lap_core.semantics.naming import Names
 from lap_core.semantics.prompt_score import evenly_cut, moved_onto, prompt_rows, prompt_stages
+from lap_core.semantics.weights import Weights
 from lap_core.streaming import CameraState, Rows
 from lap_core.timeline import Spans, Timeline
 from tests.concepts import FIGHT, FIRE, PANIC, embed, picture
+from tests.support import REPOSITORY
 
 DICTIONARY = Dictionary("three", (FIRE, FIGHT, PANIC))
 CALM, BURNING = picture(), picture(fire=0.3)
@@ -119,3 +124,9 @@ def test_a_caption_scores_the_same_whether_it_holds_or_is_repeated():
     )
 
     assert scores.values == pytest.approx(repeated.values)
+
+
+def test_the_shipped_weights_are_the_fitted_ones():
+    figures = json.loads((REPOSITORY / "benchmarks/results/score_fit.json").read_text())["figures"]
+
+    assert {name: figures[f"fitted: {name}"] for name in asdict(Weights())} == asdict(Weights())

@@ -198,7 +198,7 @@ export function promptTrack(review, row) {
 }
 
 export function motionTrack(review) {
-  return { ...heatTrack(review, "Agitated motion", "Agitated motion", review.motion), height: 14 };
+  return { ...heatTrack(review, "Sudden motion", "Sudden motion", review.motion), height: 14 };
 }
 
 function heatTrack(review, label, description, values) {
