@@ -23,6 +23,11 @@ def measure() -> Figures:
     workspace = workspace_with("ucf-20", *_METRICS)
     metrics = lap_core.evaluate(workspace, "ucf-20", prompts="default").metrics
     figures = {f"ucf-20: {name}": figure(metrics, name) for name in ("auc", "auc_per_video", "far")}
+    fights = lap_core.evaluate(workspace, "fights", prompts="default").events
+    figures |= {
+        f"fights: {name}": vars(fights)[name]
+        for name in ("incidents", "found", "named", "false_alarms")
+    }
     for dataset, names in _METRICS.items():
         videos = videos_to_test(dataset, lap_core.list_videos(workspace, dataset))
         scorer = scorer_of(LivePrompts(workspace.root, lap_core.load_dictionary("default")), None)

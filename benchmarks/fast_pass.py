@@ -2,6 +2,7 @@
 
 The plain pipeline is decord with transformers in fp32, on the middle frame of every snippet, in
 batches of 16. Both sides have their model loaded. Ours also computes motion and thumbnails.
+What int8 costs is measured on those same middle frames.
 """
 
 from pathlib import Path
@@ -26,8 +27,9 @@ def measure() -> Figures:
     processor = AutoImageProcessor.from_pretrained(DEFAULT_ENCODER)
     with scratch_workspace() as workspace:
         prepare_encoder(workspace, "ucf-20").pictures()
-        report, ours_s = timed(lambda: lap_core.add(workspace, [FOOTAGE / "ucf-20"], "ucf-20"))
+        _, ours_s = timed(lambda: lap_core.add(workspace, [FOOTAGE / "ucf-20"], "ucf-20"))
         _, again_s = timed(lambda: lap_core.add(workspace, [FOOTAGE / "ucf-20"], "ucf-20"))
+        report = lap_core.add(workspace, [FOOTAGE / "ucf-20"], "ucf-20", every_snippet=True)
         sources = [Path(str(video.source)) for video in report.videos]
         plain, plain_s = timed(lambda: [_plain(source, model, processor) for source in sources])
         files = [workspace.root / video.streams["visual"].file for video in report.videos]

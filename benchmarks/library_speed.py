@@ -23,7 +23,7 @@ from lap_core.library.explanation import explain
 from lap_core.library.ranking import ranked_library
 from lap_core.library.search import search
 from lap_core.scoring.writing import write_events
-from lap_core.semantics.dictionary import normal_reference
+from lap_core.semantics.dictionary import normal_look_alikes, normal_reference
 from lap_core.workspace.dictionaries import save_dictionary
 
 COSTS = {
@@ -67,7 +67,9 @@ def measure() -> Figures:
                 "edit": edit,
                 "review": edit_and_review,
                 "prompts": lambda: product(prompts),
-                "all": lambda: product(prompts + len(default.normal) + len(normal_reference())),
+                "all": lambda: product(
+                    prompts + len(default.normal) + len(normal_reference() + normal_look_alikes())
+                ),
                 "search": lambda: search(workspace, _SENTENCES[0], videos),
                 "one": lambda: product(1),
             },

@@ -118,6 +118,12 @@ def normal_reference() -> tuple[str, ...]:
     return tuple((_BUILT_IN / "normal-reference.txt").read_text("utf-8").splitlines())
 
 
+@cache
+def normal_look_alikes() -> tuple[str, ...]:
+    """Harmless sights that look like some prompt in a picture, though no caption would say so."""
+    return tuple((_BUILT_IN / "normal-look-alikes.txt").read_text("utf-8").splitlines())
+
+
 def load_dictionary(source: str | Path) -> Dictionary:
     """Read a YAML or text file, or the built-in dictionary of that name."""
     path = Path(source).expanduser()

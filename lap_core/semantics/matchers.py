@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import ClassVar
 
@@ -12,7 +12,7 @@ from lap_core.encoders.vectors import unit
 from lap_core.semantics.cosines import Cosines
 from lap_core.semantics.cues import Embed as Embed
 from lap_core.semantics.cues import Setting, motion_kinds
-from lap_core.semantics.dictionary import Dictionary, normal_reference
+from lap_core.semantics.dictionary import Dictionary, normal_look_alikes, normal_reference
 from lap_core.semantics.naming import Categories
 from lap_core.semantics.weights import Weights
 from lap_core.streaming import LOOK_AHEAD_S
@@ -78,10 +78,10 @@ class Matcher(ABC):
         vector = logistic(best, *self.psi_curve) if calibrated else best
         return Timeline(embeddings.spans, vector), prompt
 
-    def _sentences(self) -> list[str]:
+    def _sentences(self, everyday: Sequence[str]) -> list[str]:
         """The prompts, then what is normal. Nobody's prompt competes with the same sentence."""
         wanted = {text.casefold().rstrip(".") for text in self.dictionary.texts}
-        reference = [text for text in normal_reference() if text.casefold() not in wanted]
+        reference = [text for text in everyday if text.casefold() not in wanted]
         return [*self.dictionary.texts, *self.dictionary.normal, *reference]
 
 
@@ -102,9 +102,8 @@ class PictureMatcher(Matcher):
     ) -> None:
         self.dictionary, self.weights = dictionary, weights or Weights()
         self.score_curve = (self.weights.midpoint, 2.0)
-        self.prompt_vectors, everyday = np.split(
-            embed(self._sentences()), [len(dictionary.prompts)]
-        )
+        sentences = self._sentences([*normal_reference(), *normal_look_alikes()])
+        self.prompt_vectors, everyday = np.split(embed(sentences), [len(dictionary.prompts)])
         self.motion_kinds = motion_kinds(self.prompt_vectors, everyday, embed)
         directions = self.weights.sharpness * self.prompt_vectors.T
         self._match, self._setting = Cosines(directions), Setting(embed)
@@ -139,7 +138,7 @@ class CaptionMatcher(Matcher):
     def __init__(self, dictionary: Dictionary, embed: Embed, normal: Array | None = None) -> None:
         self.dictionary = dictionary
         self.prompt_vectors, reference = np.split(
-            embed(self._sentences()), [len(dictionary.prompts)]
+            embed(self._sentences(normal_reference())), [len(dictionary.prompts)]
         )
         if normal is not None:
             reference = np.concatenate([reference, unit(normal)])
