@@ -13,16 +13,15 @@ REASON = "Looks unlike anything that is usual here"
 PREFIX = "appearance."  # of its arrays in a model file
 
 _LOOKS_PER_SCENE, _FOLDS, _CHUNK_ROWS = 1024, 4, 4096
-_USUAL_QUANTILE = 0.99
 _LEAST_TOLERANCE = 0.08  # in cosine distance; a picture that never changed must allow for noise
-_STEEPNESS = 4.0  # surprise per further tolerance of distance
+_STEEPNESS = 2.0  # surprise per further tolerance of distance
 
 
 @dataclass(frozen=True)
 class Appearance:
     looks: Array  # (K, D) embeddings of normal seconds
     scenes: Array  # (K,) the number of each one's scene
-    tolerances: Array  # (scenes,) how far nearly all held-out normal seconds are from the others
+    tolerances: Array  # (scenes,) how far any held-out normal second is from the others
 
     @classmethod
     def fit(cls, scenes: Sequence[Array]) -> Appearance:
@@ -64,7 +63,7 @@ def _tolerance(looks: Array) -> float:
         return np.inf
     folds = np.arange(len(looks)) * _FOLDS // len(looks)
     held_out = [_distances(looks[folds == n], looks[folds != n]) for n in range(_FOLDS)]
-    return max(float(np.quantile(np.concatenate(held_out), _USUAL_QUANTILE)), _LEAST_TOLERANCE)
+    return max(float(np.concatenate(held_out).max()), _LEAST_TOLERANCE)
 
 
 def _distances(looks: Array, normal: Array) -> Array:

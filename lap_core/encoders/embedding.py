@@ -24,6 +24,7 @@ class Row:
     embedding: Array
     motion: Array
     box: Box | None = None  # around the main part that moves
+    whole: Array | None = None  # the embedding of the frame alone, without any close-up
 
 
 def embed_in_order[T](

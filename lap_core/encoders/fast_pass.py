@@ -10,7 +10,7 @@ from lap_core.encoders.changes import has_changed, moving_part
 from lap_core.encoders.close_ups import CloseUps
 from lap_core.encoders.embedding import Box, Row, embed_in_order
 from lap_core.encoders.image_text import PictureEmbedder
-from lap_core.encoders.motion import FLOW_SIZE, WIDTH, MotionDescriber
+from lap_core.encoders.motion import AGITATIONS, FLOW_SIZE, WIDTH, MotionDescriber
 from lap_core.encoders.vectors import unit
 from lap_core.media.pictures import Frame, Geometry, Picture, Scaler
 from lap_core.timeline import SHORTEST_LAST_ROW_S, Array, Spans, tick_of
@@ -79,7 +79,10 @@ def read_seconds(
         # Beside a close-up, the whole frame only says what kind of place it is.
         can_wait = close_up is not None and tick_of(second.middle.time_s) % 2 == 1
         whole = wholes.if_due(second.middle, can_wait=can_wait)
-        yield Second(second.frames, whole, close_up, describe(greys, step_s), box)
+        motion = describe(greys, step_s)
+        if len(own) < len(greys):  # between frames so far apart, any walker seems to struggle
+            motion[AGITATIONS] = 0
+        yield Second(second.frames, whole, close_up, motion, box)
 
 
 def skim_seconds(
@@ -112,7 +115,7 @@ def embed_seconds(seconds: Iterable[Second], embedder: PictureEmbedder) -> Itera
         if second.whole is not None:
             whole = embeddings[0]
         both = whole if second.close_up is None else unit(whole + CLOSE_UP_WEIGHT * embeddings[-1])
-        yield Row(second.frames, both, second.motion, second.box)
+        yield Row(second.frames, both, second.motion, second.box, whole)
 
 
 class _Wholes:

@@ -12,6 +12,7 @@ FLOW_SIZE = (128, 96)
 GRID = (32, 24)
 
 _TOP_CELLS = np.array([16, 4, 64, 192, GRID[0] * GRID[1]])
+AGITATIONS = slice(len(_TOP_CELLS))
 _DIRECTIONS = 8
 _REGIONS = (4, 3)
 WIDTH = 3 * len(_TOP_CELLS) + 1 + _DIRECTIONS + _REGIONS[0] * _REGIONS[1]

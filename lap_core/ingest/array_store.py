@@ -2,7 +2,8 @@
 
 from array import array
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -51,6 +52,7 @@ class _Method(NamedTuple):
     motion_file: str
 
 
+WHOLE_FRAMES = "each second's frame, bicubic"
 # Model files name the preprocessing that they need in these words.
 METHODS = {
     Sampling.SECONDS: _Method(
@@ -108,6 +110,9 @@ class ArrayStore:
                 rows=self._rows,
             ),
         }
+        if self.sampling == Sampling.SECONDS:
+            file = _frame_file(visual).relative_to(self.root).as_posix()
+            streams["frame"] = replace(streams["visual"], file=file, preprocessing=WHOLE_FRAMES)
         try:
             index = load_index(self.root, key)
             for stream in streams.values():
@@ -121,26 +126,29 @@ class ArrayStore:
         """The rows of content that was read by the second, as `write` got them."""
         from lap_core.encoders.embedding import Row
 
-        visual, motion = content.streams["visual"], content.streams["motion"]
-        files = visual.file, motion.file, seconds_file(visual)
-        for embedding, speeds, second in zip(
-            *(map_rows(self.root / f) for f in files), strict=True
-        ):
-            yield Row(int(second[0]), embedding, speeds, tuple(second[1:]))
+        files = [content.streams[name].file for name in ("visual", "motion", "frame")]
+        files.append(seconds_file(content.streams["visual"]))
+        arrays = (map_rows(self.root / file) for file in files)
+        for embedding, speeds, whole, second in zip(*arrays, strict=True):
+            yield Row(int(second[0]), embedding, speeds, tuple(second[1:]), whole)
 
     def write(self, rows: Iterable[Row], key: str, subfolder: str = "") -> None:
         """Store a video's rows as they come."""
         folder, seconds = content_folder(self.root, key) / subfolder, array("f")
         name = self._visual_name(self.encoder.pictures().backend.precision, self.sampling)
+        by_second = self.sampling == Sampling.SECONDS
         with (
             write_rows(folder / name) as visual,
             write_rows(folder / self._method.motion_file) as motion,
+            write_rows(_frame_file(folder / name)) if by_second else nullcontext() as wholes,
         ):
             for row in rows:
                 visual.append(row.embedding)
                 motion.append(row.motion)
-                seconds.extend((row.frames, *(row.box or _NO_BOX)))
-            if self.sampling == Sampling.SECONDS:
+                if wholes and row.whole is not None:
+                    wholes.append(row.whole)
+                    seconds.extend((row.frames, *(row.box or _NO_BOX)))
+            if by_second:
                 with atomic(folder / SECONDS_FILE) as partial:
                     np.save(partial, np.reshape(seconds, (-1, 5)))
 
@@ -153,3 +161,7 @@ class ArrayStore:
 
     def _visual_name(self, precision: str, sampling: Sampling) -> str:
         return f"visual-{self.encoder.checkpoint.revision}-{precision}-{sampling}.npy"
+
+
+def _frame_file(visual: Path) -> Path:
+    return visual.with_name(visual.name.replace("visual", "frame", 1))

@@ -50,7 +50,7 @@ def run_fast_pass(workspace: Workspace, videos: Sequence[Video], progress: Progr
 def _loads(root: Path, video: Video) -> bool:
     try:
         clock = load_index(root, video.content_key).clock
-        for name in ("visual", "motion"):
+        for name in video.footage_streams:
             load_stream(root, video.streams[name], clock)
     except LapError:
         return False

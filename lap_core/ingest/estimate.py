@@ -29,7 +29,7 @@ _SAMPLED_FILES, _TRIED_FRAMES = 5, 50
 _KEYFRAME_FRAMES = 4  # that take as long to decode as one keyframe
 _BUSY_PICTURES_PER_S = 1.5
 _DECODING_CORES = 16  # that the few videos read at once can keep busy
-_WIDEST_ROW_BYTES, _INDEX_BYTES_PER_FRAME, _THUMBNAILS_BYTES = 2_200, 16, 1_000_000
+_WIDEST_ROW_BYTES, _INDEX_BYTES_PER_FRAME, _THUMBNAILS_BYTES = 4_400, 16, 1_000_000
 
 
 def announce_cost(

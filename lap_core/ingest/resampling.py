@@ -39,7 +39,7 @@ def resampled(
     *,
     may_read_footage: bool = True,
 ) -> list[Video]:
-    """These videos, with the streams `visual` and `motion` of their footage sampled in this way."""
+    """These videos, with the streams of their footage sampled in this way."""
     by_encoder: dict[tuple[str, str], list[Video]] = defaultdict(list)
     for video in videos:
         if _lacks(video, sampling):
@@ -48,9 +48,9 @@ def resampled(
     for alike in by_encoder.values():
         encoder = encoder_of(alike[0].streams["visual"], progress=progress)
         found = _analysed(Analyser(root, encoder, sampling), alike, progress, may_read_footage)
-        renewed |= {
-            v: replace(v, streams={**v.streams, **found[v.content_key].streams}) for v in alike
-        }
+        for video in alike:
+            others = {n: s for n, s in video.streams.items() if n not in video.footage_streams}
+            renewed[video] = replace(video, streams=others | dict(found[video.content_key].streams))
     return [renewed.get(video, video) for video in videos]
 
 

@@ -30,7 +30,7 @@ from lap_core.scoring.model_streams import (
 from lap_core.scoring.runs import timelines_of
 from lap_core.semantics.dictionary import Dictionary
 from lap_core.timeline import Array
-from lap_core.workspace.records import Video
+from lap_core.workspace.records import FOOTAGE_STREAMS, Video
 from lap_core.workspace.timelines import Timelines
 
 _FORECAST_VIDEOS = 64
@@ -48,9 +48,9 @@ def fit_detector(
     progress: Progress = SILENT,
 ) -> Detector:
     _check_labels(root, dataset, videos)
-    names, psi_stream = _choose_streams(dataset, videos, recipe)
     if sampling := sampling_for(root, dataset, videos, recipe):
         videos = resampled(root, videos, sampling, progress)
+    names, psi_stream = _choose_streams(dataset, videos, recipe)
     device = (compute or Compute()).resolve_device()
     if uses_captions := "text" in (*names, psi_stream):
         videos = with_text(root, videos, videos[0].dataset.sentence_encoder, progress)
@@ -120,7 +120,7 @@ def sampling_for(
 ) -> Sampling | None:
     """How a recipe reads these videos' footage; None if it uses only other streams."""
     names, psi_stream = _choose_streams(dataset, videos, recipe)
-    if not {*names, psi_stream} & {"visual", "motion"}:
+    if not {*names, psi_stream} & set(FOOTAGE_STREAMS):
         return None
     return Sampling.SNIPPETS if recipe.is_paper else common_sampling(root, videos)
 
@@ -128,7 +128,10 @@ def sampling_for(
 def usual_streams(recipe: Recipe, available: set[str]) -> list[str]:
     # Captions did not help the default head; they reach its score through the prompts instead.
     unwanted = {"text"} if not recipe.synthesis else set()
-    unwanted |= {"motion"} if recipe.is_paper else set()
+    if recipe.is_paper:
+        unwanted |= {"motion", "frame"}
+    elif {"frame", "motion"} <= available:  # close-ups help the prompts, and hinder a head
+        unwanted |= {"visual"}
     return sorted(available - unwanted or available)
 
 

@@ -30,9 +30,9 @@ from lap_core.timeline import HORIZONS_S, Timeline
 from lap_core.workspace import Workspace
 from lap_core.workspace.models import find_model
 from lap_core.workspace.recognition import Content
-from lap_core.workspace.records import Video
+from lap_core.workspace.records import FOOTAGE_STREAMS, Video
 
-_FROM_FOOTAGE = {"visual", "motion", "text"}
+_FROM_FOOTAGE = {*FOOTAGE_STREAMS, "text"}
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,8 @@ def score(
     listing = find_videos(paths, footage_only=True)
     if not listing.entries:
         return ScoreReport([], listing.problems, [])
-    if detector and (visual := detector.card.needs.get("visual")) and visual.revision:
+    needed = detector.card.needs if detector else {}
+    if (visual := needed.get("visual") or needed.get("frame")) and visual.revision:
         embedder = encoder_of(visual, encoder, compute, progress)
     else:
         embedder = open_encoder(encoder, compute, progress)

@@ -8,7 +8,7 @@ import numpy as np
 
 from lap_core.errors import LapError
 from lap_core.failures import where_possible
-from lap_core.ingest.array_store import METHODS, Sampling
+from lap_core.ingest.array_store import METHODS, WHOLE_FRAMES, Sampling
 from lap_core.ingest.imported import UNNAMED
 from lap_core.ingest.streams import stream_names
 from lap_core.timeline import Array
@@ -38,6 +38,8 @@ def describe(root: Path, video: Video, name: str) -> NeededStream:
 def sampling_needed(needs: Mapping[str, NeededStream]) -> Sampling | None:
     """How footage must be read for a model with these needs; None if it reads no such stream."""
     needed = {stream.preprocessing for stream in needs.values()}
+    if WHOLE_FRAMES in needed:
+        return Sampling.SECONDS
     kinds = (kind for kind, method in METHODS.items() if needed & {method.visual, method.motion})
     return next(kinds, None)
 

@@ -26,7 +26,7 @@ def damaged_footage_files(root: Path, video: Video) -> list[Path]:
         return [folder / INDEX_FILE]
     checks: dict[Path, Callable[[], bool]] = {
         root / video.streams[name].file: partial(_has_sound_rows, timelines, name)
-        for name in ("visual", "motion")
+        for name in video.footage_streams
     }
     checks[folder / THUMBNAILS_FILE] = partial(_is_picture, folder / THUMBNAILS_FILE)
     return [path for path, check in checks.items() if not _passes(check)]
@@ -60,7 +60,7 @@ def _has_sound_rows(timelines: Timelines, name: str) -> bool:
     rows = timelines.stream(name).values
     starts = range(0, len(rows), _CHUNK_ROWS)
     lengths = np.concatenate([row_lengths(rows[start : start + _CHUNK_ROWS]) for start in starts])
-    return bool((abs(lengths - 1) < 0.01 if name == "visual" else np.isfinite(lengths)).all())
+    return bool((abs(lengths - 1) < 0.01 if name != "motion" else np.isfinite(lengths)).all())
 
 
 def _is_picture(path: Path) -> bool:

@@ -10,6 +10,7 @@ from lap_core.datasets.annotation import NORMAL, TRAIN, Interval, Mark, standing
 from lap_core.datasets.features import Rows
 
 Json = dict[str, Any]
+FOOTAGE_STREAMS = ("visual", "motion", "frame")  # rows by the snippet have no `frame`
 
 
 class Origin(StrEnum):
@@ -110,6 +111,11 @@ class Video:
     def skimmed(self) -> list[list[int]]:
         """The half-open frame ranges in which only a few keyframes were seen."""
         return self.streams["visual"].skimmed if "visual" in self.streams else []
+
+    @property
+    def footage_streams(self) -> list[str]:
+        """The names of the streams that the fast pass made."""
+        return [name for name, stream in self.streams.items() if stream.origin == Origin.FOOTAGE]
 
     @property
     def stored_streams(self) -> dict[str, Stream]:

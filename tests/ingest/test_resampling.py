@@ -19,7 +19,8 @@ def folder(tmp_path):
 
 
 def preprocessing(model):
-    return model.card["streams"]["visual"]["preprocessing"]
+    streams = model.card["streams"]
+    return (streams.get("frame") or streams["visual"])["preprocessing"]
 
 
 def test_a_model_of_snippets_scores_footage_that_was_added_by_the_second(
