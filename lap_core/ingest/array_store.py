@@ -112,7 +112,9 @@ class ArrayStore:
         }
         if self.sampling == Sampling.SECONDS:
             file = _frame_file(visual).relative_to(self.root).as_posix()
-            streams["frame"] = replace(streams["visual"], file=file, preprocessing=WHOLE_FRAMES)
+            streams["whole_frame"] = replace(
+                streams["visual"], file=file, preprocessing=WHOLE_FRAMES
+            )
         try:
             index = load_index(self.root, key)
             for stream in streams.values():
@@ -126,7 +128,7 @@ class ArrayStore:
         """The rows of content that was read by the second, as `write` got them."""
         from lap_core.encoders.embedding import Row
 
-        files = [content.streams[name].file for name in ("visual", "motion", "frame")]
+        files = [content.streams[name].file for name in ("visual", "motion", "whole_frame")]
         files.append(seconds_file(content.streams["visual"]))
         arrays = (map_rows(self.root / file) for file in files)
         for embedding, speeds, whole, second in zip(*arrays, strict=True):
@@ -164,4 +166,4 @@ class ArrayStore:
 
 
 def _frame_file(visual: Path) -> Path:
-    return visual.with_name(visual.name.replace("visual", "frame", 1))
+    return visual.with_name(visual.name.replace("visual", "whole_frame", 1))

@@ -129,8 +129,8 @@ def usual_streams(recipe: Recipe, available: set[str]) -> list[str]:
     # Captions did not help the default head; they reach its score through the prompts instead.
     unwanted = {"text"} if not recipe.synthesis else set()
     if recipe.is_paper:
-        unwanted |= {"motion", "frame"}
-    elif {"frame", "motion"} <= available:  # close-ups help the prompts, and hinder a head
+        unwanted |= {"motion", "whole_frame"}
+    elif {"whole_frame", "motion"} <= available:  # close-ups help the prompts, and hinder a head
         unwanted |= {"visual"}
     return sorted(available - unwanted or available)
 

@@ -126,7 +126,7 @@ def score(
     if not listing.entries:
         return ScoreReport([], listing.problems, [])
     needed = detector.card.needs if detector else {}
-    if (visual := needed.get("visual") or needed.get("frame")) and visual.revision:
+    if (visual := needed.get("visual") or needed.get("whole_frame")) and visual.revision:
         embedder = encoder_of(visual, encoder, compute, progress)
     else:
         embedder = open_encoder(encoder, compute, progress)

@@ -12,7 +12,7 @@ from lap_core.datasets.entries import Entry
 from lap_core.workspace.edits import apply_edit, delete_videos
 from lap_core.workspace.folder import is_upload
 from lap_core.workspace.recognition import Content, KnownVideos, is_same_footage
-from lap_core.workspace.records import Captions, Json, Origin, Video
+from lap_core.workspace.records import Captions, Json, Origin, Stream, Video
 from lap_core.workspace.sources import has_its_source
 from lap_core.workspace.summaries import outdate
 from lap_core.workspace.tables import DatasetRow, VideoRow
@@ -125,7 +125,7 @@ class Recorder:
                 video.source = self.workspace.portable(entry.source) if entry.source else None
             video.content_key, video.damage, video.fps = content.key, content.damage, content.fps
             video.frames, video.duration_s = content.frames, content.duration_s
-        video.streams = video.streams | content.streams
+        video.streams = _with_streams(video.streams, content)
         video.captions = content.captions or video.captions
         if before:
             self.released |= stored_for([before]) - stored_for([video.frozen()])
@@ -150,7 +150,7 @@ def set_footage(workspace: Workspace, video: Video, content: Content) -> None:
     """Record another pass over the same footage, unless it was replaced or removed meanwhile."""
     with workspace.write() as session:
         if (row := session.get(VideoRow, video.id)) and row.content_key == content.key:
-            row.streams, row.damage = row.streams | content.streams, content.damage
+            row.streams, row.damage = _with_streams(row.streams, content), content.damage
             row.frames, row.duration_s = content.frames, content.duration_s
             outdate(session, row)
 
@@ -196,3 +196,10 @@ def _take_annotation(session: Session, video: VideoRow, annotation: Annotation) 
         news["marks"] = video.marks + [each for each in annotation.marks if each not in known]
     video.imported = video.imported | stated
     apply_edit(session, video, news)
+
+
+def _with_streams(earlier: dict[str, Stream], content: Content) -> dict[str, Stream]:
+    """A new reading of the footage replaces every stream of the last one."""
+    is_read = any(stream.origin == Origin.FOOTAGE for stream in content.streams.values())
+    kept = {n: s for n, s in earlier.items() if not is_read or s.origin != Origin.FOOTAGE}
+    return kept | content.streams

@@ -10,7 +10,7 @@ from lap_core.datasets.annotation import NORMAL, TRAIN, Interval, Mark, standing
 from lap_core.datasets.features import Rows
 
 Json = dict[str, Any]
-FOOTAGE_STREAMS = ("visual", "motion", "frame")  # rows by the snippet have no `frame`
+FOOTAGE_STREAMS = ("visual", "motion", "whole_frame")  # rows by the snippet have no `whole_frame`
 
 
 class Origin(StrEnum):

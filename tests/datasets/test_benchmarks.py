@@ -55,7 +55,7 @@ def test_ucf_features_join_videos_in_either_order(workspace, lists, tmp_path, cl
     assert (training.split, training.frames, test.split, test.frames) == ("train", 40, "test", 200)
     assert abnormal_frames(workspace, test) == list(range(164, 200))
     for video, rows in ((training, 3), (test, 13)):
-        assert video.streams.keys() == {"i3d", "motion", "visual"}
+        assert video.streams.keys() == {"i3d", "motion", "visual", "whole_frame"}
         assert Timelines(workspace.root, video).stream("i3d").values.shape == (rows, 4)
 
 

@@ -251,7 +251,7 @@ def test_corridor_lines_up_with_or_without_the_black_frame(shared, workspace, tm
 
     assert (report.problems, report.notes) == ([], [])
     assert (whole.name, whole.scene) == ("000209", "corridor")
-    assert whole.streams.keys() == {"motion", "visual"}  # the truth is no feature file
+    assert whole.streams.keys() == {"motion", "visual", "whole_frame"}  # and not the truth
     assert abnormal_frames(workspace, whole) == (np.flatnonzero(mask) + 1).tolist()
     assert abnormal_frames(workspace, extracted) == np.flatnonzero(mask).tolist()
 
@@ -309,8 +309,8 @@ def test_namesakes_in_one_split_each_need_their_own_scores(workspace, nwpu, tmp_
     videos = list_videos(workspace, "n")
 
     assert [(v.name, v.label, v.split, len(v.streams)) for v in videos] == [
-        ("Test/D014_02", "abnormal", "test", 3),
-        ("Train/D014_02", "normal", "test", 3),
+        ("Test/D014_02", "abnormal", "test", 4),
+        ("Train/D014_02", "normal", "test", 4),
     ]
     assert [Timelines(workspace.root, v).stream("features").values.max() for v in videos] == [2, 1]
     evaluate = "evaluate", "--dataset", "n", "--scores", tmp_path / "scores", "--json"

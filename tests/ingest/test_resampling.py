@@ -20,7 +20,7 @@ def folder(tmp_path):
 
 def preprocessing(model):
     streams = model.card["streams"]
-    return (streams.get("frame") or streams["visual"])["preprocessing"]
+    return (streams.get("whole_frame") or streams["visual"])["preprocessing"]
 
 
 def test_a_model_of_snippets_scores_footage_that_was_added_by_the_second(

@@ -158,8 +158,8 @@ def _streams_of(videos: Sequence[Video]) -> set[str]:
 
 
 def _without_text(lab: Lab, subject: Subject) -> dict[str, object]:
-    streams = set(lab.recipe.streams or _streams_of(subject.training))
-    visual = streams - {"text"} - ({"motion"} if lab.recipe.is_paper else set())
+    streams = lab.recipe.streams or usual_streams(lab.recipe, _streams_of(subject.training))
+    visual = set(streams) - {"text"} - ({"motion"} if lab.recipe.is_paper else set())
     return {"synthesis": False, "streams": sorted(visual) or None}
 
 
