@@ -74,7 +74,8 @@ def _evidence(matcher: Matcher, log_odds: Array, cues: Array) -> dict[str, Array
     highest = log_odds.max(axis=1)
     odds = np.exp(log_odds - highest[:, None])
     found["evidence"] = (highest + np.log(odds.sum(axis=1))).astype(float)
-    return found | matcher.categories.name_rows(odds)._asdict()
+    # Unsquared, five prompts that merely have a car in them would outvote "A vehicle is on fire".
+    return found | matcher.categories.name_rows(odds * odds)._asdict()
 
 
 def moved_onto(columns: dict[str, Array], own: Spans, spans: Spans) -> dict[str, Array]:
