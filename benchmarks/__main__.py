@@ -54,6 +54,10 @@ _INTRODUCTION = """# Measured results
 folder that `LAP_TEST_DATA` names. A figure holds for the machine that is named with it: the encoder
 is several times slower on a processor without AVX-512. No figure here was measured on a GPU.
 
+The timings of adding and scoring footage, with the ranks in the quiet hour, and the experiments on
+`fights` are for rows of 16 frames. They have yet to be measured for rows by the second, which embed
+1.15 times as many pictures on `cameras`.
+
 The headline ratios, on a logarithmic scale:
 
 ![Speed-ups and costs against their baselines](speed.svg)

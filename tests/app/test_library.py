@@ -1,12 +1,16 @@
 import re
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 import lap_core
+from lap_core.encoders.image_text import open_encoder
+from lap_core.encoders.vectors import unit
 from lap_core.jobs import queue
 from lap_core.library.editing import edit_videos
 from lap_core.library.ranking import use_dictionary
+from lap_core.semantics.dictionary import normal_reference
 from lap_core.workspace.videos import list_videos
 from tests.app.footage import write_numbered
 from tests.app.pages import Table, Viewer, wait_until_idle
@@ -169,6 +173,10 @@ def test_markdown_and_html_stay_text(page, server, workspace, tmp_path):
     ).videos
     edit_videos(workspace, {video.id: {"label": MARKUP, "scene": MARKUP}})
     (tmp_path / f"{MARKUP}.txt").write_text(MARKUP)
+    # Only an event shows its prompt, so the pictures are made to match that and nothing else.
+    own, *others = open_encoder().embed_sentences([MARKUP, *normal_reference()])
+    stored = workspace.root / video.streams["visual"].file
+    np.save(stored, np.broadcast_to(unit(own - np.mean(others, axis=0)), np.load(stored).shape))
     use_dictionary(workspace, tmp_path / f"{MARKUP}.txt")
     page.goto(server.url())
     expect_as_text(Table(page).grid.locator("tbody"))

@@ -17,7 +17,7 @@ from tests.app.test_workbench_pages import add_sentence, marked, ready_to_judge,
 
 pytestmark = pytest.mark.slow
 
-SENTENCE = "Bright orange flames rise from a burning car"
+SENTENCE = "A car is burning in the street"
 
 
 @pytest.fixture
