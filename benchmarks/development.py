@@ -59,7 +59,7 @@ def clips_of(workspace: Workspace, datasets: Sequence[str]) -> list[Clip]:
         stored = Timelines(workspace.root, video)
         streams = Streams(stored.stream("visual"), stored.stream("motion"), stored.boxes())
         known = against_truth(workspace.root, [video], [streams.visual])
-        clips.append(Clip(video, streams, *known, *outside_recordings([video], known)))
+        clips.append(Clip(video, streams, known[0], outside_recordings([video], known)[0]))
     return clips
 
 

@@ -38,8 +38,6 @@ anomalies:
   Fall:
     - A person is falling down
     - A person is lying on the floor
-    - A person is lying in the street
-    - A person is lying on the pavement
     - A person has collapsed on the ground
   Panic:
     - People run away in panic

@@ -74,7 +74,7 @@ def test_it_scores_and_opens_the_demo(workspace, clone, tmp_path, monkeypatch, s
     assert Path(where.strip()).is_relative_to(packages)
 
     [scored] = json.loads(run(home / "bin/lap", "score", clip(tmp_path / "a.mp4"), "--json"))
-    assert len(scored["snippets"]) == 3
+    assert len(scored["snippets"]) == 2
     line = f"{home}/bin/lap demo --port $PORT --no-browser"
     with serving(tmp_path / "demo", shell_line=line) as server:
         [video, *_] = wait_for(lambda: list_videos(Workspace(tmp_path / "demo")))

@@ -68,4 +68,4 @@ def _tolerance(looks: Array) -> float:
 
 def _distances(looks: Array, normal: Array) -> Array:
     chunks = (looks[start : start + _CHUNK_ROWS] for start in range(0, len(looks), _CHUNK_ROWS))
-    return 1 - np.concatenate([(unit(chunk) @ normal.T).max(axis=1) for chunk in chunks])
+    return np.concatenate([1 - (unit(chunk) @ normal.T).max(axis=1) for chunk in chunks])

@@ -2,13 +2,16 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
 
-from lap_core import Workspace
+from lap_core import Prompt, Workspace
 from lap_core.datasets.synthetic import plan_clips
 from lap_core.jobs.queue import ACTIVE, State, visible_jobs
+from lap_core.library.ranking import use_dictionary
+from lap_core.workspace.dictionaries import current_dictionary
 from lap_core.workspace.models import list_models
 from tests.app.pages import wait_until_idle
 from tests.app.server import serving, wait_for
@@ -18,6 +21,9 @@ from tests.app.test_workbench_pages import add_sentence, marked, ready_to_judge,
 pytestmark = pytest.mark.slow
 
 SENTENCE = "A car is burning in the street"
+OUTDOOR_FALLS = [
+    Prompt(f"A person is lying {place}", "Fall") for place in ("in the street", "on the pavement")
+]
 
 
 @pytest.fixture
@@ -108,6 +114,9 @@ def test_from_the_top_event_to_a_better_model_and_its_export(page, server, demo)
         wait_for_jobs(demo)
         expect(page.get_by_text("over 2 seeds")).to_be_visible()
 
+    # The default sentences leave the junction's fall just below the threshold.
+    in_use = current_dictionary(demo)
+    use_dictionary(demo, replace(in_use, prompts=(*in_use.prompts, *OUTDOOR_FALLS)))
     visit(page, "Events")
     page.get_by_role("button", name="Export").click()
     with page.expect_download() as download:
