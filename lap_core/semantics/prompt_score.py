@@ -25,6 +25,8 @@ _AGITATION, _SPEED, _SPEED_OF_A_QUARTER, _ACCELERATION = 0, 5, 8, 10  # in the s
 _AGITATION_OF_TRAVEL = 0.15  # per unit of speed; whoever walks past swings arms and legs too
 _SMALLEST_SIDE, _MIDDLING_SIDE = 0.2, 0.5  # of a moving part, against the picture
 _FULL_DICTIONARY = 30
+# With plain odds, five prompts that merely have a car in them would outvote "A vehicle is on fire".
+_NAMING_POWER = 3
 
 
 def prompt_rows(
@@ -74,8 +76,8 @@ def _evidence(matcher: Matcher, log_odds: Array, cues: Array) -> dict[str, Array
     highest = log_odds.max(axis=1)
     odds = np.exp(log_odds - highest[:, None])
     found["evidence"] = (highest + np.log(odds.sum(axis=1))).astype(float)
-    # Unsquared, five prompts that merely have a car in them would outvote "A vehicle is on fire".
-    return found | matcher.categories.name_rows(odds * odds)._asdict()
+
+    return found | matcher.categories.name_rows(odds**_NAMING_POWER)._asdict()
 
 
 def moved_onto(columns: dict[str, Array], own: Spans, spans: Spans) -> dict[str, Array]:
