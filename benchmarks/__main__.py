@@ -56,7 +56,8 @@ is several times slower on a processor without AVX-512. No figure here was measu
 
 The timings of adding and scoring footage, with the ranks in the quiet hour, and the experiments on
 `fights` are for rows of 16 frames. They have yet to be measured for rows by the second, which embed
-1.15 times as many pictures on `cameras`.
+1.15 times as many pictures on `cameras`. The figure for one frame a second counts agitation, which
+the score leaves out at that rate.
 
 The headline ratios, on a logarithmic scale:
 

@@ -26,7 +26,7 @@ _AGITATION_OF_TRAVEL = 0.15  # per unit of speed; whoever walks past swings arms
 _SMALLEST_SIDE, _MIDDLING_SIDE = 0.2, 0.5  # of a moving part, against the picture
 _FULL_DICTIONARY = 30
 # With plain odds, five prompts that merely have a car in them would outvote "A vehicle is on fire".
-_NAMING_POWER = 3
+_NAMING_POWER = 4
 
 
 def prompt_rows(
